@@ -1,0 +1,3 @@
+//! Compiles the bridge and the bundled designs.
+
+fn main() {}

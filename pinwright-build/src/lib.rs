@@ -1,0 +1,1 @@
+//! Compiles SystemVerilog with Verilator into models that Pinwright can drive.

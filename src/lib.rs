@@ -1,0 +1,1 @@
+//! Verifies SystemVerilog with Verilator and Rust.
