@@ -1,1 +1,3 @@
 //! Verifies SystemVerilog with Verilator and Rust.
+
+pub mod base;

@@ -1,0 +1,21 @@
+//! What every other module stands on: errors, bit vectors, time, failures and seeded choices.
+
+pub mod bits;
+mod choices;
+mod digest;
+mod draw;
+mod error;
+mod failure;
+mod files;
+mod source;
+mod time;
+
+pub use bits::Bits;
+pub use choices::{Choices, Edits, Kept, Knob, KnobInfo, Stream, Weights};
+pub use digest::Digest;
+pub use draw::Draw;
+pub use error::{Context, Error, ErrorKind, Result, lookup};
+pub use failure::Failure;
+pub use files::{read_json, write_atomic, write_json};
+pub use source::{OneOrMany, Source};
+pub use time::{Frequency, Time};
