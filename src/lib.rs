@@ -1,3 +1,4 @@
 //! Verifies SystemVerilog with Verilator and Rust.
 
 pub mod base;
+pub mod ral;
