@@ -88,6 +88,13 @@ impl Error {
         }
     }
 
+    /// Adds `text` to the end of the cause.
+    #[must_use]
+    pub fn append(mut self, text: &str) -> Self {
+        self.0.message += text;
+        self
+    }
+
     /// Says what to try.
     #[must_use]
     pub fn help(mut self, help: impl Into<String>) -> Self {

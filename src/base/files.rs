@@ -17,6 +17,11 @@ pub fn write_atomic(
 ) -> Result<()> {
     let folder = path.parent().filter(|p| !p.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let attempt = || {
+        // A device or a pipe, such as /dev/null, is written to: a rename would replace it.
+        if path.metadata().is_ok_and(|found| !found.is_file()) {
+            let mut buffered = BufWriter::new(fs::File::options().write(true).open(path)?);
+            return write(&mut buffered).and_then(|()| buffered.flush());
+        }
         fs::create_dir_all(folder)?;
         // The umask narrows this, as it does for any new file.
         let permissions = Permissions::from_mode(0o666);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
+use serde::de::{self, DeserializeOwned, DeserializeSeed, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use toml::de::{DeTable, DeValue};
 
@@ -71,15 +71,35 @@ impl Source {
     pub fn parse_json<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_str(&self.text).map_err(|cause| {
             let (line, column, message) = (cause.line(), cause.column(), cause.to_string());
-            let lines_before = self.text.split_inclusive('\n').take(line.saturating_sub(1));
-            let offset = lines_before.map(str::len).sum::<usize>() + column.saturating_sub(1);
+            let offset = self.offset(line, column);
             explain(message.trim_end_matches(&format!(" at line {line} column {column}")))
                 .at(self, offset..offset + 1)
         })
     }
 
-    /// Points `error` at the innermost of its [keys](Error::key) that this TOML file holds.
+    /// Whether the text is JSON, which unlike TOML starts with a brace.
+    pub fn is_json(&self) -> bool {
+        self.text.trim_start().starts_with('{')
+    }
+
+    /// The byte offset of a line and a column, both counted from 1.
+    pub fn offset(&self, line: usize, column: usize) -> usize {
+        let lines_before = self.text.split_inclusive('\n').take(line.saturating_sub(1));
+        lines_before.map(str::len).sum::<usize>() + column.saturating_sub(1)
+    }
+
+    /// Points `error` at the innermost of its [keys](Error::key) that this TOML or JSON file holds.
     pub fn locate(&self, error: Error) -> Error {
+        if self.is_json() {
+            let stop = (1..=error.keys().len()).rev().find_map(|depth| {
+                let mut parser = serde_json::Deserializer::from_str(&self.text);
+                let stop = StopAt(&error.keys()[..depth]).deserialize(&mut parser).err()?;
+                stop.to_string().starts_with(StopAt::ARRIVED).then_some(stop)
+            });
+            let Some(stop) = stop else { return error };
+            let offset = self.offset(stop.line(), stop.column());
+            return error.at(self, offset..offset + 1);
+        }
         let Ok(table) = DeTable::parse(&self.text) else { return error };
         let root = DeValue::Table(table.into_inner());
         let (mut value, mut span, mut keys) = (&root, None, error.keys());
@@ -95,6 +115,46 @@ impl Source {
             Some(span) => error.at(self, span),
             None => error,
         }
+    }
+}
+
+/// Follows keys into a JSON document and fails on arrival, as only an error carries a position.
+struct StopAt<'a>(&'a [String]);
+
+impl StopAt<'_> {
+    const ARRIVED: &'static str = "arrived";
+}
+
+impl<'de> DeserializeSeed<'de> for StopAt<'_> {
+    type Value = ();
+
+    fn deserialize<D: de::Deserializer<'de>>(self, parser: D) -> Result<(), D::Error> {
+        if self.0.is_empty() {
+            return Err(de::Error::custom(Self::ARRIVED));
+        }
+        parser.deserialize_any(self)
+    }
+}
+
+impl<'de> de::Visitor<'de> for StopAt<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("an object or an array")
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        while map.next_key::<String>()?.is_some_and(|key| key != self.0[0]) {
+            map.next_value::<IgnoredAny>()?;
+        }
+        map.next_value_seed(StopAt(&self.0[1..]))
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
+        for _ in 0..self.0[0].parse::<u32>().map_err(de::Error::custom)? {
+            list.next_element::<IgnoredAny>()?;
+        }
+        list.next_element_seed(StopAt(&self.0[1..])).map(drop)
     }
 }
 

@@ -153,7 +153,6 @@ impl RegistersConfig {
                 if register.table && register.count.is_none() {
                     return Err(Error::input(format!("table `{name}` has no `count`")).key(key));
                 }
-                register.validate().key(key)?;
                 registers.push(register);
             }
         }

@@ -17,8 +17,7 @@ const MAX_DEPTH: usize = 64;
 pub(super) fn import(source: &Source, name: Option<&str>) -> Result<Vec<Register>> {
     check_depth(source)?;
     let document = Document::parse(source.text()).map_err(|cause| {
-        let before = source.text().split_inclusive('\n').take(cause.pos().row as usize - 1);
-        let offset = before.map(str::len).sum::<usize>();
+        let offset = source.offset(cause.pos().row as usize, cause.pos().col as usize);
         Error::input(format!("this is not well-formed XML: {cause}"))
             .help("`import` takes IP-XACT; `peakrdl ip-xact` converts SystemRDL to it")
             .at(source, offset..source.text().len())

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::{Access, RegisterTest};
-use crate::base::{Error, bits};
+use crate::base::{Context, Error, bits};
 
 /// The widest register, in bits.
 pub(super) const MAX_WIDTH: u64 = 4096;
@@ -77,6 +77,11 @@ impl Register {
     pub fn bytes(&self, index: u64) -> Range<u64> {
         let start = self.address + index * self.stride;
         start..start + self.width / 8
+    }
+
+    /// Where the bench file defines it, if it does.
+    fn key(&self) -> String {
+        format!("{}.{}", if self.table { "table" } else { "register" }, self.name)
     }
 
     pub(super) fn validate(&self) -> Result<(), Error> {
@@ -199,9 +204,10 @@ impl RegisterMap {
         }
         let mut by_name = FxHashMap::default();
         for (position, register) in registers.iter().enumerate() {
-            register.validate()?;
+            register.validate().key(register.key())?;
             if by_name.insert(register.name.clone(), position).is_some() {
-                return Err(Error::input(format!("two registers are named `{}`", register.name)));
+                return Err(Error::input(format!("two registers are named `{}`", register.name))
+                    .key(register.key()));
             }
         }
         let readable = spans(&registers, Access::readable)?;
@@ -297,7 +303,8 @@ fn spans(registers: &[Register], reaches: fn(Access) -> bool) -> Result<Vec<Span
             return Err(Error::input(format!(
                 "`{name}` takes the map past {MAX_RANGES} registers"
             ))
-            .help("a table counts as one register if it is as wide as its stride"));
+            .help("a table counts as one register if it is as wide as its stride")
+            .key(register.key()));
         }
     }
     spans.sort_by_key(|span| span.bytes.start);
@@ -306,6 +313,7 @@ fn spans(registers: &[Register], reaches: fn(Access) -> bool) -> Result<Vec<Span
         Some(pair) => Err(Error::input(format!(
             "`{}` and `{}` overlap at byte address {:#x}",
             registers[pair[0].register].name, registers[pair[1].register].name, pair[1].bytes.start
-        ))),
+        ))
+        .key(registers[pair[1].register].key())),
     }
 }
