@@ -1,1 +1,46 @@
 //! Compiles SystemVerilog with Verilator into models that Pinwright can drive.
+//!
+//! ```no_run
+//! use pinwright_build::{Design, Variant};
+//!
+//! let built = Design::new().source("rtl/fifo.sv").parameter("DEPTH", 4).build(Variant::default())?;
+//! println!("{} has {} ports", built.top, built.ports.len());
+//! # Ok::<(), pinwright_build::Error>(())
+//! ```
+//!
+//! # Environment
+//!
+//! | Variable | Meaning |
+//! |---|---|
+//! | `VERILATOR` | The Verilator to use. By default, the one on `PATH`. |
+//! | `CXX`, `CXXFLAGS` | The C++ compiler, and more flags for it. |
+//! | `PINWRIGHT_CACHE` | The build cache. By default `~/.cache/pinwright`, or `OUT_DIR` in a build script. |
+//! | `PINWRIGHT_OPT` | `0` compiles models unoptimised: sooner ready, slower to run, same results. |
+
+mod builder;
+mod cache;
+mod cargo;
+mod compile;
+mod design;
+mod elaborate;
+mod error;
+mod filelist;
+mod inputs;
+mod netlist;
+mod port;
+mod rewrite;
+mod tools;
+mod tree;
+
+pub use builder::{Builder, Built};
+pub use cargo::fail_build_script;
+pub use design::{Design, Variant, WaveFormat};
+pub use elaborate::Elaborated;
+pub use error::Error;
+#[doc(hidden)]
+pub use port::Storage;
+pub use port::{Direction, Port};
+pub use tools::{Verilator, find_compiler};
+
+/// The C header that declares the table through which a host drives a model.
+pub const TABLE_HEADER: &str = include_str!("../cpp/pinwright_table.h");

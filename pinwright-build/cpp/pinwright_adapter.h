@@ -1,0 +1,86 @@
+// Joins one Verilated class to the table. It shares a translation unit with the model, so that
+// `eval` is inlined. The includer declares Vmodel, PINWRIGHT_SIGNALS and the features in use.
+#if defined(PINWRIGHT_FST)
+#include "verilated_fst_c.h"
+#define PINWRIGHT_TRACER VerilatedFstC
+#elif defined(PINWRIGHT_VCD)
+#include "verilated_vcd_c.h"
+#define PINWRIGHT_TRACER VerilatedVcdC
+#endif
+#ifdef PINWRIGHT_COVERAGE
+#include "verilated_cov.h"
+#endif
+
+namespace {
+
+struct Adapter final : pinwright_instance {
+  using pinwright_instance::pinwright_instance;
+
+  Vmodel model{this, "TOP"};
+
+  void* signal(uint32_t slot) override {
+    // The host will access this many bytes.
+#define PINWRIGHT_SIGNAL(index, member, bytes)                                      \
+  static_assert(sizeof(model.member) == bytes, "unsupported port type: " #member); \
+  if (slot == index) return &model.member;
+    PINWRIGHT_SIGNALS
+    return nullptr;
+  }
+
+  void run_final_blocks() override { model.final(); }
+
+#ifdef PINWRIGHT_DELAYS
+  uint64_t next_event() override {
+    return model.eventsPending() ? model.nextTimeSlot() : UINT64_MAX;
+  }
+#endif
+
+#ifdef PINWRIGHT_TRACER
+  // Verilator wants to know before time passes.
+  const bool may_trace = (traceEverOn(true), true);
+  PINWRIGHT_TRACER* tracer = nullptr;
+  uint64_t next_dump = 0;
+
+  bool open_waves(const char* path) override {
+    close_waves();
+    if (!tracer) model.trace(tracer = new PINWRIGHT_TRACER, 99);
+    tracer->open(path);
+    return tracer->isOpen();
+  }
+  void dump_waves(uint64_t time) override {
+    if (!tracer || !tracer->isOpen() || time < next_dump) return;
+    tracer->dump(time);
+    next_dump = time + 1;
+  }
+  void close_waves() override {
+    if (tracer && tracer->isOpen()) tracer->close();
+  }
+  ~Adapter() override { delete tracer; }
+#endif
+
+#ifdef PINWRIGHT_COVERAGE
+  bool write_coverage(const char* path) override {
+    coveragep()->write(path);
+    return true;
+  }
+#endif
+};
+
+}  // namespace
+
+pinwright_instance* pinwright::construct(uint64_t seed, int argc, const char** argv,
+                                         pinwright_host host) {
+  return new Adapter{seed, argc, argv, host};
+}
+
+pinwright_status pinwright::eval(pinwright_instance* instance, uint64_t time) {
+  if (VL_UNLIKELY(instance->broken)) return instance->status;
+  instance->enter();
+  instance->time(time);
+  try {
+    static_cast<Adapter*>(instance)->model.eval();
+  } catch (...) {
+    instance->give_up();
+  }
+  return instance->status;
+}

@@ -1,0 +1,99 @@
+// Comes before Verilator's runtime and before every model; it is what gets precompiled.
+#ifndef PINWRIGHT_RUNTIME_H
+#define PINWRIGHT_RUNTIME_H
+
+// Left alone, Verilator prints to standard output and ends the process.
+#define VL_USER_FINISH
+#define VL_USER_STOP
+#define VL_USER_STOP_MAYBE
+#define VL_USER_FATAL
+#define VL_USER_WARN
+#define VL_PRINTF pinwright_printf
+#define VL_TIME_CONTEXT
+int pinwright_printf(const char* format, ...) __attribute__((format(printf, 1, 2)));
+void vl_stop_maybe(const char* file, int line, const char* hier, bool maybe);
+
+#include <atomic>
+#include <string>
+
+#include "pinwright_table.h"
+#include "verilated.h"
+#include "verilated_dpi.h"
+
+// All that does not depend on the design. The adapter derives from it.
+struct pinwright_instance : VerilatedContext {
+  pinwright_instance(uint64_t seed, int argc, const char** argv, pinwright_host host);
+  virtual ~pinwright_instance();
+
+  virtual void* signal(uint32_t slot) = 0;
+  virtual void run_final_blocks() = 0;
+  virtual uint64_t next_event() { return UINT64_MAX; }
+  virtual bool open_waves(const char*) { return false; }
+  virtual void dump_waves(uint64_t) {}
+  virtual void close_waves() {}
+  virtual bool write_coverage(const char*) { return false; }
+
+  // Makes this the thread's context. Instances never change threads, so if this one was the last
+  // to be entered anywhere, it still is, and the slow thread-local store is skipped.
+  void enter() {
+    if (VL_UNLIKELY(last_entered.load(std::memory_order_relaxed) != this)) enter_slowly();
+  }
+  void enter_slowly();
+  // Turns the exception that is being handled into a status.
+  void give_up() noexcept;
+  void record(pinwright_status status, const char* file, int line, const std::string& message);
+
+  static std::atomic<pinwright_instance*> last_entered;
+
+  pinwright_status status = PINWRIGHT_RUNNING;
+  // An exception left the model half evaluated.
+  bool broken = false;
+  bool armed = true;
+  uint32_t stops = 0;
+  uint32_t stop_line = 0;
+  const uint64_t seed;
+  const pinwright_host host;
+  std::string stop_file, stop_message, last_print, output, taken_output;
+  bool output_was_cut = false;
+};
+
+namespace pinwright {
+
+// Defined by the adapter.
+pinwright_instance* construct(uint64_t seed, int argc, const char** argv, pinwright_host host);
+pinwright_status eval(pinwright_instance* instance, uint64_t time);
+
+// A stop in an `initial` block, which counts whether or not checks are armed.
+void stop_in_initial(const char* file, int line, const char* hier, bool maybe = true);
+
+// Ends an evaluation that does not converge.
+[[noreturn]] void did_not_settle();
+
+// Stands for a call into the runtime, in a design that never turns assertions off.
+constexpr bool assertions_are_on(int, int) { return true; }
+
+// SplitMix64's output function.
+inline uint64_t mix(uint64_t x) {
+  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9ULL;
+  x = (x ^ (x >> 27)) * 0x94d049bb133111ebULL;
+  return x ^ (x >> 31);
+}
+
+// Power-on values depend on the seed, the scope, the variable's name and the place in it, and on
+// nothing else: not on which other variables a build has kept.
+uint64_t scope_key(const char* scope);
+
+inline uint64_t power_on(uint64_t key, const void* variable, const void* element, int bits) {
+  const uint64_t offset = static_cast<const char*>(element) - static_cast<const char*>(variable);
+  return mix(key + offset * 0x9e3779b97f4a7c15ULL) >> (64 - bits);
+}
+
+inline void power_on_wide(uint64_t key, const void* variable, EData* words, int bits) {
+  for (; bits > 0; bits -= 32, ++words) {
+    *words = power_on(key, variable, words, bits < 32 ? bits : 32);
+  }
+}
+
+}  // namespace pinwright
+
+#endif

@@ -1,0 +1,174 @@
+//! The modules of an elaborated design, with their variables and instances.
+
+use std::collections::HashMap;
+
+use crate::port::{Direction, Range, Type};
+use crate::tree::Node;
+
+pub(crate) struct Variable {
+    /// With the generate blocks around it: `lane[0].count`.
+    pub name: String,
+    /// The name in C++.
+    pub member: String,
+    pub direction: Direction,
+    /// Absent unless it is made of bits.
+    pub ty: Option<Type>,
+    /// The value, if this is a parameter that can be set.
+    pub parameter: Option<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Module {
+    pub id: String,
+    /// As in the source, whatever its parameters.
+    pub name: String,
+    pub is_interface: bool,
+    pub variables: Vec<Variable>,
+    /// The name of each instance, and its module's `id`.
+    pub instances: Vec<(String, String)>,
+    pub modports: HashMap<String, Vec<(String, Direction)>>,
+}
+
+pub(crate) struct Netlist {
+    modules: Vec<Module>,
+}
+
+type Types<'a> = HashMap<&'a str, &'a Node>;
+
+impl Netlist {
+    pub fn new(tree: &Node) -> Self {
+        let tables = tree.children.iter().filter(|node| node.kind == "typetable");
+        let types = tables.flat_map(|table| &table.children).map(|ty| (ty.get("id"), ty)).collect();
+        let module = |node: &Node| {
+            let id = if node.get("id").is_empty() { node.get("name") } else { node.get("id") };
+            let mut module = Module {
+                id: id.to_owned(),
+                name: node.get("origName").replace("___05F", "__"),
+                is_interface: node.kind == "iface",
+                ..Module::default()
+            };
+            module.add_items(node, "", &types);
+            module
+        };
+        let modules = tree.children.iter().filter(|node| matches!(&*node.kind, "module" | "iface"));
+        Self { modules: modules.map(module).collect() }
+    }
+
+    /// The modules that nothing instantiates.
+    pub fn roots(&self) -> Vec<&Module> {
+        let used: std::collections::HashSet<_> =
+            self.modules.iter().flat_map(|module| &module.instances).map(|(_, id)| id).collect();
+        self.modules
+            .iter()
+            .filter(|module| !module.is_interface && !used.contains(&module.id))
+            .collect()
+    }
+}
+
+impl Module {
+    fn add_items(&mut self, scope: &Node, prefix: &str, types: &Types) {
+        for item in &scope.children {
+            let name = format!("{prefix}{}", item.get("name"));
+            match item.kind.as_str() {
+                "var" => self.variables.push(Variable {
+                    name,
+                    member: item.get("origName").to_owned(),
+                    direction: direction(item),
+                    ty: resolve(item.get("dtype_id"), types),
+                    parameter: (item.get("param") == "true").then(|| {
+                        let value = item.children.first().map_or("", |value| value.get("name"));
+                        let signed = types
+                            .get(item.get("dtype_id"))
+                            .is_some_and(|ty| ty.get("signed") == "true");
+                        integer(value, signed)
+                            .map_or_else(|| value.replace("\\\"", "\""), |n| n.to_string())
+                    }),
+                }),
+                "instance" => self.instances.push((name, item.get("defName").to_owned())),
+                "begin" if item.get("name").is_empty() => self.add_items(item, prefix, types),
+                "begin" => self.add_items(item, &format!("{name}."), types),
+                "modport" => {
+                    let signals =
+                        item.children.iter().filter(|child| child.kind == "modportvarref");
+                    let signals =
+                        signals.map(|child| (child.get("name").to_owned(), direction(child)));
+                    self.modports.insert(name, signals.collect());
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn direction(node: &Node) -> Direction {
+    match format!("{}{}", node.get("dir"), node.get("direction")).to_lowercase().as_str() {
+        "in" | "input" => Direction::Input,
+        "out" | "output" => Direction::Output,
+        "inout" => Direction::Inout,
+        _ => Direction::Internal,
+    }
+}
+
+/// Reads a constant as Verilator prints it: `32'sh1f`.
+fn integer(text: &str, signed: bool) -> Option<i64> {
+    let (width, digits) = text.split_once('\'')?;
+    let value = u64::from_str_radix(digits.trim_start_matches('s').strip_prefix('h')?, 16).ok()?;
+    match width.trim_start_matches('?').trim_end_matches('?').parse::<u32>().ok()? {
+        width @ 1..=64 if signed => Some((value << (64 - width)) as i64 >> (64 - width)),
+        _ => value.try_into().ok(),
+    }
+}
+
+fn resolve(id: &str, types: &Types) -> Option<Type> {
+    let node = types.get(id)?;
+    let inner = || resolve(node.get("sub_dtype_id"), types);
+    match node.kind.as_str() {
+        "basicdtype" => {
+            let kinds = ["logic", "bit", "byte", "shortint", "int", "integer", "longint", "time"];
+            let ends =
+                node.get("range").split_once(':').unwrap_or((node.get("left"), node.get("right")));
+            let range =
+                Range { left: ends.0.parse().unwrap_or(0), right: ends.1.parse().unwrap_or(0) };
+            let keyword = if node.get("keyword").is_empty() { "name" } else { "keyword" };
+            kinds.contains(&node.get(keyword)).then_some(Type::Vector(range))
+        }
+        "packarraydtype" | "unpackarraydtype" => {
+            let [left, right] =
+                &node.children.iter().find(|child| child.kind == "range")?.children[..]
+            else {
+                return None;
+            };
+            // Bounds are 32-bit integers, whether or not they are printed as signed.
+            let bound =
+                |node: &Node| integer(node.get("name"), false).map(|value| i64::from(value as i32));
+            let (range, element) =
+                (Range { left: bound(left)?, right: bound(right)? }, Box::new(inner()?));
+            Some(match node.kind.as_str() {
+                "packarraydtype" => Type::Packed(range, element),
+                _ => Type::Unpacked(range, element),
+            })
+        }
+        "structdtype" | "uniondtype" => {
+            // JSON leaves out what is false; XML, told by its lack of `dtype_id`, does not say.
+            if node.get("packed") != "true" && !node.get("dtype_id").is_empty() {
+                return None;
+            }
+            let field = |member: &Node| {
+                Some((member.get("name").to_owned(), resolve(member.get("sub_dtype_id"), types)?))
+            };
+            let fields = node.children.iter().map(field).collect::<Option<_>>()?;
+            Some(if node.kind == "structdtype" {
+                Type::Struct(fields)
+            } else {
+                Type::Union(fields)
+            })
+        }
+        "refdtype" | "enumdtype" | "constdtype" | "paramtypedtype" | "memberdtype" => inner()
+            .or_else(|| {
+                Some(node.get("dtype_id"))
+                    .filter(|next| *next != id)
+                    .and_then(|next| resolve(next, types))
+            }),
+        _ => None,
+    }
+}
