@@ -207,19 +207,8 @@ fn waves_can_start_late_and_read_back() {
         (5..8).for_each(|number| cycle(&mut model, number).unwrap());
         drop(model);
 
-        let mut waves = wellen::simple::read(project.path(name)).unwrap();
-        let hierarchy = waves.hierarchy();
-        let count =
-            hierarchy.iter_vars().find(|var| var.name(hierarchy) == "count").unwrap().signal_ref();
-        waves.load_signals(&[count]);
-        let changes = waves.get_signal(count).unwrap().iter_changes();
-        let changes =
-            changes.map(|(at, value)| (waves.time_table()[at as usize], value.to_string()));
         let expected = [(50_000, 5), (55_000, 6), (65_000, 7), (75_000, 8)];
-        assert_eq!(
-            Vec::from_iter(changes),
-            expected.map(|(time, value)| (time, format!("{value:08b}")))
-        );
+        assert_eq!(support::wave_changes(&project.path(name), "stops.count"), expected);
     }
 }
 

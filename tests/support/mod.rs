@@ -269,3 +269,20 @@ pub fn copy_folder(from: &Path, to: &Path) {
         fs::copy(&file, &copy).unwrap();
     }
 }
+
+/// The picoseconds and values at which a signal changes, read by wellen. The signal is the first
+/// whose full name ends with `name`.
+pub fn wave_changes(file: &Path, name: &str) -> Vec<(u64, u128)> {
+    let mut waves = wellen::simple::read(file).unwrap();
+    let hierarchy = waves.hierarchy();
+    let mut variables = hierarchy.all_vars().map(|variable| &hierarchy[variable]);
+    let variable =
+        variables.find(|variable| variable.full_name(hierarchy).ends_with(&format!(".{name}")));
+    let signal = variable.unwrap_or_else(|| panic!("no signal {name}")).signal_ref();
+    waves.load_signals(&[signal]);
+    let changes = waves.get_signal(signal).unwrap().iter_changes();
+    let number = |bits: String| u128::from_str_radix(&bits, 2).unwrap();
+    changes
+        .map(|(at, value)| (waves.time_table()[at as usize], number(value.to_string())))
+        .collect()
+}
