@@ -275,9 +275,10 @@ pub fn copy_folder(from: &Path, to: &Path) {
 pub fn wave_changes(file: &Path, name: &str) -> Vec<(u64, u128)> {
     let mut waves = wellen::simple::read(file).unwrap();
     let hierarchy = waves.hierarchy();
-    let mut variables = hierarchy.all_vars().map(|variable| &hierarchy[variable]);
-    let variable =
-        variables.find(|variable| variable.full_name(hierarchy).ends_with(&format!(".{name}")));
+    let variables: Vec<_> = hierarchy.all_vars().map(|variable| &hierarchy[variable]).collect();
+    let variable = variables
+        .iter()
+        .find(|variable| variable.full_name(hierarchy).ends_with(&format!(".{name}")));
     let signal = variable.unwrap_or_else(|| panic!("no signal {name}")).signal_ref();
     waves.load_signals(&[signal]);
     let changes = waves.get_signal(signal).unwrap().iter_changes();
