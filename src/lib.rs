@@ -1,6 +1,8 @@
 //! Verifies SystemVerilog with Verilator and Rust.
 
 pub mod base;
+pub mod ethernet;
 pub mod ral;
+pub mod sequence;
 pub mod sim;
 pub mod stimulus;

@@ -1,0 +1,5 @@
+//! Sequences, and what they build stimulus from.
+
+mod database;
+
+pub use database::{LearningDatabase, Record};
