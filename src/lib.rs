@@ -6,3 +6,5 @@ pub mod ral;
 pub mod sequence;
 pub mod sim;
 pub mod stimulus;
+pub mod coverage;
+pub mod vip;

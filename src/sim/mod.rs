@@ -1,5 +1,10 @@
 //! A running design: its model, pins, clocks, resets and scheduler.
 
+mod clock;
+mod kernel;
+mod reset;
+mod scheduler;
+mod signal;
 mod dpi;
 mod ffi;
 mod library;
@@ -13,3 +18,11 @@ pub use model::Model;
 pub use pin::Pin;
 pub use pinwright_build::{Design, Direction, Port, Variant, WaveFormat};
 pub use stop::{Stop, StopKind};
+pub use clock::{ClockConfig, ClockId, Gating};
+pub(crate) use kernel::Kernel;
+pub use kernel::Moment;
+pub(crate) use reset::Reset;
+pub use reset::{Level, ResetConfig};
+pub use scheduler::{Notify, Scheduler};
+pub use signal::Signal;
+pub(crate) use signal::Signals;

@@ -1,0 +1,203 @@
+//! Moves a model through time, over clock edges and its own `#` delays.
+//!
+//! One step is [`Kernel::advance`], drive, [`Kernel::settle`], sample, [`Kernel::rise`]. Inputs are
+//! driven while clocks fall and are sampled before clocks rise, so the two never race.
+
+use super::clock::Clock;
+use super::{ClockConfig, ClockId, Model, Pin, Stop};
+use crate::base::{Choices, Error, Result, Time, lookup};
+
+/// The clocks that change in a step, one bit each.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Edges {
+    pub falling: u64,
+    pub rising: u64,
+}
+
+/// When a [watcher](crate::vip::Env::watch) is called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    /// Inputs changed or clocks fell, and the model has settled.
+    Settled,
+    /// Some clocks are about to rise: the pins hold what monitors and flip-flops see.
+    Sampled,
+    /// Clocks rose, and the model has settled.
+    Risen,
+}
+
+type Watcher = Box<dyn FnMut(Time, Moment)>;
+
+pub(crate) struct Kernel {
+    pub model: Model,
+    clocks: Vec<Clock>,
+    now: Time,
+    /// There is one regular clock and the model has no delays, so a step can be a whole cycle.
+    whole_cycles: bool,
+    /// What `settle` adds to the time, in a step that is a whole cycle.
+    rest_of_step: Time,
+    /// Something other than a rising edge happens in this step.
+    unsettled: bool,
+    waves_from: Time,
+    watchers: Vec<(Time, Watcher)>,
+    /// The earliest time that waves or a watcher wants.
+    watched_from: Time,
+}
+
+impl Kernel {
+    pub fn new(model: Model) -> Self {
+        Self {
+            model,
+            clocks: Vec::new(),
+            now: Time::ZERO,
+            whole_cycles: false,
+            rest_of_step: Time::ZERO,
+            unsettled: true,
+            waves_from: Time::NEVER,
+            watchers: Vec::new(),
+            watched_from: Time::NEVER,
+        }
+    }
+
+    pub fn add_clock(&mut self, name: &str, config: &ClockConfig, by: &Choices) -> Result<ClockId> {
+        if self.clocks.len() == ClockId::LIMIT {
+            return Err(Error::input(format!("a bench has at most {} clocks", ClockId::LIMIT)));
+        }
+        self.clocks.push(Clock::new(name, config, &self.model, by)?);
+        self.choose_path();
+        Ok(ClockId(self.clocks.len() - 1))
+    }
+
+    pub fn clock(&self, name: &str) -> Result<ClockId> {
+        lookup("clock", name, self.clocks.iter().map(|clock| &clock.name)).map(ClockId)
+    }
+
+    pub fn clocks(&self) -> impl ExactSizeIterator<Item = ClockId> + use<> {
+        (0..self.clocks.len()).map(ClockId)
+    }
+
+    pub fn period(&self, clock: ClockId) -> Time {
+        self.clocks[clock.0].period()
+    }
+
+    pub fn clock_pins(&self, clock: ClockId) -> &[Pin] {
+        self.clocks[clock.0].pins()
+    }
+
+    /// Stops the clocks in this set, low, and lets the others run.
+    pub fn stop_clocks(&mut self, set: u64) {
+        for (index, clock) in self.clocks.iter_mut().enumerate() {
+            clock.stopped = set & ClockId(index).bit() != 0;
+        }
+        self.choose_path();
+    }
+
+    fn choose_path(&mut self) {
+        self.whole_cycles =
+            matches!(&self.clocks[..], [only] if only.is_regular()) && !self.model.has_delays();
+    }
+
+    /// Dumps the model's open wave file from this time on.
+    pub fn dump_from(&mut self, from: Time) {
+        self.waves_from = from;
+        self.watched_from = self.watched_from.min(from);
+    }
+
+    pub fn watch(&mut self, from: Time, watcher: Watcher) {
+        self.watchers.push((from, watcher));
+        self.watched_from = self.watched_from.min(from);
+    }
+
+    #[inline]
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    /// When the first clock next falls.
+    pub fn next_fall(&self) -> Time {
+        let clock = &self.clocks[0];
+        if clock.rises_next { clock.next + clock.high_time } else { clock.next }
+    }
+
+    /// Moves to the next edge or model event, or to `alarm` if that is sooner, and lowers the
+    /// clocks that fall there.
+    #[inline]
+    pub fn advance(&mut self, alarm: Time) -> Edges {
+        if let (true, [clock]) = (self.whole_cycles, &mut self.clocks[..]) {
+            let rise = clock.next + clock.low_time;
+            if !clock.rises_next && rise < alarm {
+                (self.now, self.rest_of_step, self.unsettled) = (clock.next, clock.low_time, true);
+                clock.put(false);
+                clock.skip_to_fall_after(rise);
+                return Edges { falling: 1, rising: 1 };
+            }
+        }
+        self.advance_to_next_event(alarm)
+    }
+
+    fn advance_to_next_event(&mut self, alarm: Time) -> Edges {
+        let own = if self.model.has_delays() { self.model.next_event() } else { None };
+        let other = own.unwrap_or(Time::NEVER).min(alarm).max(self.now);
+        self.now = self.clocks.iter().fold(other, |soonest, clock| soonest.min(clock.next));
+        self.rest_of_step = Time::ZERO;
+        let mut edges = Edges::default();
+        for (index, clock) in self.clocks.iter_mut().enumerate() {
+            let rising = clock.rises_next;
+            if clock.next != self.now || !clock.pass_edge() {
+                continue;
+            } else if rising {
+                edges.rising |= ClockId(index).bit();
+            } else {
+                edges.falling |= ClockId(index).bit();
+                clock.put(false);
+            }
+        }
+        self.unsettled = edges.falling != 0 || other == self.now;
+        edges
+    }
+
+    /// Lets the model respond to what was driven, and moves to the instant of sampling.
+    #[inline]
+    pub fn settle(&mut self, edges: Edges) -> Result<(), Stop> {
+        if self.unsettled {
+            self.eval(Moment::Settled, edges.rising == 0 || self.rest_of_step != Time::ZERO)?;
+        }
+        self.now += self.rest_of_step;
+        if self.now >= self.watched_from && edges.rising != 0 {
+            self.show(Moment::Sampled, false);
+        }
+        Ok(())
+    }
+
+    /// Raises the clocks that rise in this step.
+    #[inline]
+    pub fn rise(&mut self, edges: Edges) -> Result<(), Stop> {
+        let mut rising = edges.rising;
+        while rising != 0 {
+            self.clocks[rising.trailing_zeros() as usize].put(true);
+            rising &= rising - 1;
+        }
+        self.eval(Moment::Risen, true)
+    }
+
+    /// Evaluates the model. A wave file takes one dump for each instant, so only the `last`
+    /// evaluation of an instant is dumped, or one that stops the model.
+    #[inline]
+    pub fn eval(&mut self, moment: Moment, last: bool) -> Result<(), Stop> {
+        let result = self.model.eval(self.now);
+        if self.now >= self.watched_from {
+            self.show(moment, last || result.is_err());
+        }
+        result
+    }
+
+    #[cold]
+    fn show(&mut self, moment: Moment, dump: bool) {
+        if dump && self.now >= self.waves_from {
+            self.model.dump(self.now);
+            self.waves_from = self.now + Time::ps(1);
+        }
+        for (_, watcher) in self.watchers.iter_mut().filter(|(from, _)| self.now >= *from) {
+            watcher(self.now, moment);
+        }
+    }
+}

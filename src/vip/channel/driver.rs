@@ -1,0 +1,205 @@
+//! Drives the bench's end of a channel.
+
+use super::lanes::Lanes;
+use super::monitor::Monitor;
+use super::{ChannelConfig, Handshake, Line, Side};
+use crate::base::Bits;
+use crate::sim::Pin;
+use crate::vip::layout::Items;
+use crate::vip::pace::Pacer;
+use crate::vip::{Layout, Run, Vector};
+
+pub(super) struct Driver {
+    /// The fields that are driven with the handshake, and those that follow it.
+    prompt: Lanes,
+    late: Lanes,
+    /// Between items, the fields that get noise and those that get their idle value.
+    noisy: Lanes,
+    idle: Lanes,
+    idle_item: Vec<u64>,
+    reset_values: Vec<(Pin, Bits)>,
+    scratch: Vec<u64>,
+    /// A source's items, or a sink's replies.
+    pub queue: Items,
+    /// A source's items whose late fields are still to be driven.
+    owed: Items,
+    pub pacer: Pacer,
+    /// Whether the head of the queue is on the pins.
+    pub presenting: bool,
+    resting: bool,
+    /// Whether the component lets the channel start an item or take one.
+    pub allowed: bool,
+    /// Whether a sink's line is up.
+    accepting: bool,
+}
+
+impl Driver {
+    pub fn new(config: &ChannelConfig, layout: &Layout, run: &Run) -> Self {
+        let [mut prompt, mut late, mut noisy, mut idle]: [Lanes; 4] = Default::default();
+        let (mut idle_item, mut reset_values) = (vec![0; layout.words()], Vec::new());
+        for (field, (_, place, vector)) in config.fields.iter().zip(layout.fields()) {
+            let Some(pin) = field.pin.as_ref().filter(|_| drives(config.side, vector)) else {
+                continue;
+            };
+            reset_values.extend(field.reset.clone().map(|value| (pin.clone(), value)));
+            if field.late {
+                late.add(pin, place);
+                continue;
+            }
+            prompt.add(pin, place);
+            if let Some(value) = &field.idle {
+                idle.add(pin, place);
+                idle_item[place.range()].copy_from_slice(value.slice(0, place.width()).words());
+            } else if config.valid.is_some() {
+                noisy.add(pin, place);
+            }
+        }
+        let is_sink = config.side == Side::Sink;
+        Self {
+            prompt,
+            late,
+            noisy,
+            idle,
+            scratch: idle_item.clone(),
+            idle_item,
+            reset_values,
+            queue: Items::new(layout.words()),
+            owed: Items::new(layout.words()),
+            pacer: Pacer::new(&config.name, config.pace, is_sink, run.choices()),
+            presenting: false,
+            resting: false,
+            allowed: true,
+            accepting: false,
+        }
+    }
+
+    /// Drops everything queued, and drives what the pins hold in reset.
+    pub fn restart(&mut self, config: &ChannelConfig) {
+        self.queue.clear();
+        self.owed.clear();
+        (self.presenting, self.resting, self.accepting) = (false, false, false);
+        let ours = match config.side {
+            Side::Source => &config.valid,
+            Side::Sink => &config.ready,
+            Side::Monitor => &None,
+        };
+        ours.iter().for_each(|line| line.put(false));
+        self.idle.write(&self.idle_item);
+        for (pin, value) in &self.reset_values {
+            pin.write(value.slice(0, pin.width()).words());
+        }
+    }
+
+    #[inline]
+    pub fn drive_source(&mut self, seen: &Monitor) {
+        let config = &seen.config;
+        // A design with no `valid` pin takes an item in every cycle, so there can be no gaps.
+        let go = self.pacer.go() || config.valid.is_none();
+        let open = match config.handshake {
+            Handshake::FourPhase => !seen.phase,
+            Handshake::Credit => seen.credits > 0,
+            _ => true,
+        };
+        if !self.presenting {
+            self.present(go & open & self.allowed);
+        }
+        if let Some(valid) = &config.valid {
+            valid.put(match config.handshake {
+                Handshake::TwoPhase => seen.phase != self.presenting,
+                Handshake::Push => {
+                    self.presenting
+                        && (config.overrun || config.ready.as_ref().is_none_or(Line::get))
+                }
+                _ => self.presenting,
+            });
+        }
+        if config.latency > 0 {
+            drive_late(&self.late, &self.owed, seen);
+        }
+    }
+
+    #[inline]
+    pub fn drive_sink(&mut self, seen: &Monitor) {
+        let config = &seen.config;
+        if config.latency > 0 {
+            drive_late(&self.late, &self.queue, seen);
+        }
+        let Some(ready) = &config.ready else { return };
+        let waiting = seen.waited > 0;
+        let mut want = self.pacer.go() & self.allowed;
+        if !self.prompt.is_empty() {
+            want = self.presenting || self.present(want);
+        }
+        self.accepting = match config.handshake {
+            Handshake::ValidReady | Handshake::ValidOnly => {
+                want & (waiting | !self.pacer.after_valid)
+            }
+            // A FIFO fills only by being written, and a writer may rely on that.
+            Handshake::Push => want || self.accepting,
+            Handshake::Pull => {
+                want && (config.overrun || config.valid.as_ref().is_none_or(Line::get))
+            }
+            Handshake::FourPhase if seen.phase => seen.last_request,
+            Handshake::FourPhase => want && waiting,
+            Handshake::TwoPhase => seen.phase != (want && waiting),
+            Handshake::Credit => {
+                let window = if config.credits == 0 { GRANTED_CREDITS } else { config.credits };
+                want && seen.credits < window.into()
+            }
+        };
+        ready.put(self.accepting);
+    }
+
+    /// Puts the head of the queue on the pins if there is one and `go`; otherwise rests them.
+    #[inline(always)]
+    fn present(&mut self, go: bool) -> bool {
+        match self.queue.front() {
+            Some(item) if go => {
+                self.prompt.write(item);
+                (self.presenting, self.resting) = (true, false);
+            }
+            _ if self.resting => {}
+            _ => {
+                self.resting = true;
+                self.idle.write(&self.idle_item);
+                if let Some(noise) = self.pacer.noise() {
+                    self.noisy.scramble(noise, &mut self.scratch);
+                }
+            }
+        }
+        self.presenting
+    }
+
+    /// Moves on from what the last edge took.
+    #[inline]
+    pub fn advance(&mut self, seen: &Monitor) {
+        self.accepting &= !seen.now.accepted;
+        if seen.now.accepted && self.presenting {
+            if let (false, Some(item)) = (self.late.is_empty(), self.queue.front()) {
+                self.owed.push().copy_from_slice(item);
+            }
+            self.queue.pop();
+            self.presenting = false;
+        }
+        if seen.config.latency > 0 && seen.now.complete {
+            match seen.config.side {
+                Side::Sink => self.queue.pop(),
+                _ => self.owed.pop(),
+            }
+        }
+    }
+}
+
+/// The credits that the bench hands out as a sink whose source starts with none.
+const GRANTED_CREDITS: u32 = 4;
+
+/// Whether the bench drives the fields of `vector`.
+pub(super) fn drives(side: Side, vector: Vector) -> bool {
+    side == if vector == Vector::Reply { Side::Sink } else { Side::Source }
+}
+
+fn drive_late(lanes: &Lanes, items: &Items, seen: &Monitor) {
+    if let Some(item) = items.front().filter(|_| seen.due.front() == Some(&(seen.ticks + 1))) {
+        lanes.write(item);
+    }
+}

@@ -1,0 +1,353 @@
+//! Watches a channel's pins, checks its handshake and records its transfers.
+
+use std::collections::VecDeque;
+
+use super::lanes::Lanes;
+use super::{ChannelConfig, Handshake, Line, Side};
+use crate::base::{Bits, Digest};
+use crate::coverage::CoverPoint;
+use crate::sim::Pin;
+use crate::vip::layout::Items;
+use crate::vip::{Layout, Rule, Run, Vector};
+
+/// A gap or a wait of this many cycles is a long one.
+const LONG: u32 = 16;
+
+/// What the last rising edge showed.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sample {
+    pub offered: bool,
+    pub new_offer: bool,
+    pub accepted: bool,
+    pub complete: bool,
+    pub enabled: bool,
+}
+
+pub(super) struct Rules {
+    pub reset: Rule,
+    pub hold: Rule,
+    pub stable: Rule,
+    pub no_wait: Rule,
+    pub stuck: Rule,
+    /// The rule that is particular to the handshake.
+    own: Rule,
+    latency: Rule,
+}
+
+pub(super) struct Monitor {
+    run: Run,
+    pub config: ChannelConfig,
+    pub layout: Layout,
+    pub pins: Vec<String>,
+    pub rules: Rules,
+    forward: Lanes,
+    replies: Lanes,
+    late: Lanes,
+    reset_values: Vec<(Pin, Bits)>,
+    /// A valid/ready or valid-only handshake with nothing else to it.
+    plain: bool,
+    pub now: Sample,
+    /// The item on offer.
+    pub seen: Vec<u64>,
+    /// The item that was completed by its late fields.
+    pub finished: Vec<u64>,
+    scratch: Vec<u64>,
+    in_flight: Items,
+    /// The tick at which each item in flight completes.
+    pub due: VecDeque<u64>,
+    /// Edges on which the clock was enabled.
+    pub ticks: u64,
+    pub waited: u32,
+    idled: u32,
+    /// Two-phase: the level of both lines at rest. Four-phase: whether acknowledge is up.
+    pub phase: bool,
+    pub last_request: bool,
+    pub credits: u64,
+    pub transfers: u64,
+    pub digest: Digest,
+    gap: Option<(CoverPoint, usize)>,
+    wait: Option<(CoverPoint, usize)>,
+}
+
+impl Monitor {
+    pub fn new(config: ChannelConfig, layout: Layout, template: &[u64], run: &Run) -> Self {
+        let [mut forward, mut replies, mut late]: [Lanes; 3] = Default::default();
+        let mut reset_values = Vec::new();
+        for (field, (_, place, vector)) in config.fields.iter().zip(layout.fields()) {
+            let Some(pin) = &field.pin else { continue };
+            match (field.late, vector) {
+                (true, _) => late.add(pin, place),
+                (false, Vector::Reply) => replies.add(pin, place),
+                (false, _) => forward.add(pin, place),
+            }
+            reset_values.extend(field.reset.clone().map(|value| (pin.clone(), value)));
+        }
+        let lines = [&config.valid, &config.ready, &config.enable].into_iter().flatten();
+        let pins = lines.map(|line| &line.pin).chain(config.fields.iter().flat_map(|f| &f.pin));
+        let pins: Vec<String> = pins.map(|pin| pin.name().to_owned()).collect();
+        let rule = |name: &str| run.rule(format!("{}.{name}", config.name), &pins);
+        let rules = Rules {
+            reset: rule("RESET"),
+            hold: rule("HOLD"),
+            stable: rule("STABLE"),
+            no_wait: rule("NOWAIT"),
+            stuck: rule("STUCK"),
+            latency: rule("WAIT"),
+            own: rule(match config.handshake {
+                Handshake::ValidReady | Handshake::ValidOnly => "HOLD",
+                Handshake::FourPhase | Handshake::TwoPhase => "PHASE",
+                Handshake::Push | Handshake::Pull => "OVERRUN",
+                Handshake::Credit => "CREDIT",
+            }),
+        };
+        let (gap, wait) = cover_points(&config, run);
+        Self {
+            run: run.clone(),
+            plain: matches!(config.handshake, Handshake::ValidReady | Handshake::ValidOnly)
+                && config.enable.is_none()
+                && config.latency == 0,
+            credits: config.credits.into(),
+            config,
+            layout,
+            pins,
+            rules,
+            forward,
+            replies,
+            late,
+            reset_values,
+            now: Sample::default(),
+            seen: template.to_vec(),
+            finished: template.to_vec(),
+            scratch: template.to_vec(),
+            in_flight: Items::new(template.len()),
+            due: VecDeque::new(),
+            ticks: 0,
+            waited: 0,
+            idled: 0,
+            phase: false,
+            last_request: false,
+            transfers: 0,
+            digest: Digest::default(),
+            gap,
+            wait,
+        }
+    }
+
+    pub fn restart(&mut self) {
+        self.now = Sample::default();
+        (self.waited, self.idled, self.phase, self.last_request) = (0, 0, false, false);
+        self.credits = self.config.credits.into();
+        self.in_flight.clear();
+        self.due.clear();
+    }
+
+    /// Samples the pins. `presenting` stands in for a missing `valid` pin.
+    #[inline]
+    pub fn sample(&mut self, presenting: bool) {
+        let valid = self.config.valid.as_ref().map_or(presenting, Line::get);
+        let ready = self.config.ready.as_ref().is_none_or(Line::get);
+        if self.plain {
+            self.observe(valid, ready);
+            if self.now.accepted {
+                self.now.complete = true;
+                self.record(false);
+            }
+        } else {
+            self.sample_in_general(valid, ready);
+        }
+    }
+
+    fn sample_in_general(&mut self, valid: bool, ready: bool) {
+        if !self.config.enable.as_ref().is_none_or(Line::get) {
+            self.now = Sample::default();
+            return;
+        }
+        self.ticks += 1;
+        let (offered, taken) = self.decode(valid, ready);
+        self.observe(offered, taken);
+        if self.config.latency == 0 {
+            self.now.complete = self.now.accepted;
+        } else {
+            if self.now.accepted {
+                self.in_flight.push().copy_from_slice(&self.seen);
+                self.due.push_back(self.ticks + u64::from(self.config.latency));
+            }
+            if let Some(item) = self.in_flight.front().filter(|_| self.due[0] == self.ticks) {
+                self.finished.copy_from_slice(item);
+                self.late.read(&mut self.finished);
+                self.in_flight.pop();
+                self.due.pop_front();
+                self.now.complete = true;
+            }
+        }
+        if self.now.complete {
+            self.record(self.config.latency > 0);
+        }
+    }
+
+    /// Turns the two lines of any handshake into whether an item is offered, and taken.
+    #[inline]
+    fn decode(&mut self, valid: bool, ready: bool) -> (bool, bool) {
+        let (rule, side) = (&self.rules.own, self.config.side);
+        match self.config.handshake {
+            Handshake::ValidReady | Handshake::ValidOnly => (valid, ready),
+            Handshake::Push => {
+                let allowed = self.config.overrun || side == Side::Source;
+                rule.check(ready || !valid || allowed, || "wrote while full".into());
+                (valid && ready, ready)
+            }
+            Handshake::Pull => {
+                let allowed = self.config.overrun || side == Side::Sink;
+                rule.check(valid || !ready || allowed, || "read while empty".into());
+                (valid, ready)
+            }
+            Handshake::TwoPhase => {
+                let (offered, taken) = (valid != self.phase, ready != self.phase);
+                rule.check(offered || !taken, || "acknowledge toggled with no request".into());
+                self.phase ^= offered && taken;
+                (offered, taken)
+            }
+            Handshake::FourPhase => {
+                let was_requesting = std::mem::replace(&mut self.last_request, valid);
+                if self.phase {
+                    let early_fall = valid && was_requesting && !ready;
+                    rule.check(!early_fall, || "acknowledge fell before request did".into());
+                    let early_rise = valid && !was_requesting && ready;
+                    rule.check(!early_rise, || "request rose before acknowledge fell".into());
+                    self.phase = ready;
+                    return (valid && !ready, false);
+                }
+                rule.check(valid || !ready, || "acknowledge rose with no request".into());
+                self.phase = ready;
+                (valid, ready)
+            }
+            Handshake::Credit => {
+                let returned = self.config.ready.as_ref().map_or(0, |line| {
+                    if line.pin.width() == 1 { ready.into() } else { line.pin.get() }
+                });
+                let (held, most) = (self.credits.saturating_add(returned), self.config.credits);
+                rule.check(held > 0 || !valid, || "sent with no credit".into());
+                self.credits = held.saturating_sub(valid.into());
+                rule.check(most == 0 || self.credits <= most.into(), || {
+                    format!("a credit came back although the source held all {most}")
+                });
+                (valid, true)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn observe(&mut self, offered: bool, taken: bool) {
+        let (new_offer, accepted) = (offered && self.waited == 0, offered && taken);
+        self.now = Sample { offered, new_offer, accepted, complete: false, enabled: true };
+        if !offered {
+            if self.waited > 0 {
+                self.withdrawn();
+            }
+            self.idled = self.idled.saturating_add(1);
+            return;
+        }
+        if new_offer {
+            self.forward.read(&mut self.seen);
+        } else if self.config.side != Side::Source
+            && !self.forward.hold(&self.seen, &mut self.scratch)
+        {
+            self.changed();
+        }
+        if !taken {
+            self.waited = self.waited.saturating_add(1);
+            if self.config.max_wait.is_some_and(|limit| self.waited - 1 == limit) {
+                self.waited_too_long();
+            }
+            return;
+        }
+        self.replies.read(&mut self.seen);
+        for (point, cycles) in [(&self.gap, self.idled), (&self.wait, self.waited)] {
+            if let Some((point, last_bin)) = point {
+                point.hit((usize::from(cycles > 0) + usize::from(cycles >= LONG)).min(*last_bin));
+            }
+        }
+        (self.waited, self.idled) = (0, 0);
+    }
+
+    #[inline(always)]
+    fn record(&mut self, late: bool) {
+        let item = if late { &self.finished } else { &self.seen };
+        self.transfers += 1;
+        let mut digest = self.digest;
+        digest.add(self.run.now().as_ps());
+        item.iter().for_each(|&word| digest.add(word));
+        self.digest = digest;
+        if self.run.is_logging() && self.config.log {
+            self.run.log(&self.config.name, || self.layout.describe(item));
+        }
+    }
+
+    #[cold]
+    fn withdrawn(&mut self) {
+        let (item, waited) = (self.layout.describe(&self.seen), self.waited);
+        self.rules
+            .hold
+            .fail(format!("an offer was withdrawn after {waited} cycles, untaken: {item}"));
+        self.waited = 0;
+    }
+
+    #[cold]
+    fn changed(&mut self) {
+        let before = self.seen.clone();
+        self.forward.read(&mut self.seen);
+        let differences = self.layout.differences(&before, &self.seen);
+        self.rules.stable.fail(format!("an item changed while it waited; {differences}"));
+    }
+
+    #[cold]
+    fn waited_too_long(&self) {
+        if self.config.side != Side::Sink {
+            let (item, limit) = (self.layout.describe(&self.seen), self.waited - 1);
+            self.rules.latency.fail(format!("not taken within {limit} cycles: {item}"));
+        }
+    }
+
+    /// Checks that the design is at rest, `when` it should be.
+    pub fn check_at_rest(&self, when: &str) {
+        let ChannelConfig { side, handshake, valid, ready, .. } = &self.config;
+        let phased = matches!(handshake, Handshake::TwoPhase | Handshake::FourPhase);
+        let valid = valid.as_ref().filter(|_| *side != Side::Source);
+        let ready = ready.as_ref().filter(|_| *side != Side::Sink && phased);
+        for line in valid.into_iter().chain(ready) {
+            self.rules.reset.check(!line.get(), || {
+                let (pin, idle) = (line.pin.name(), u8::from(line.inverted));
+                format!("`{pin}` {when}: expected {idle}, actual {}", 1 - idle)
+            });
+        }
+    }
+
+    pub fn check_reset_values(&self) {
+        for (pin, expected) in &self.reset_values {
+            self.rules.reset.check(pin.bits() == *expected, || {
+                format!("`{}` in reset: expected {expected}, actual {}", pin.name(), pin.bits())
+            });
+        }
+    }
+}
+
+type Point = Option<(CoverPoint, usize)>;
+
+/// The idle cycles before an item, and the cycles that it waited. Only delays that the bench
+/// controls have a bin for long ones, and a handshake has no bins that it cannot reach.
+fn cover_points(config: &ChannelConfig, run: &Run) -> (Point, Point) {
+    let point = |name: &str, ours: bool, wanted: bool| {
+        let bins: &[&str] = if ours { &["none", "short", "long"] } else { &["none", "some"] };
+        (config.cover && wanted).then(|| {
+            (run.coverage().point(&format!("{}.{name}", config.name), bins), bins.len() - 1)
+        })
+    };
+    let has_gaps = config.valid.is_some() && config.handshake != Handshake::FourPhase;
+    let has_waits = config.ready.is_some()
+        && matches!(config.handshake, Handshake::ValidReady | Handshake::Pull)
+        && !(config.side == Side::Sink && config.fields.iter().any(|f| f.vector == Vector::Reply));
+    (
+        point("gap", config.side == Side::Source, has_gaps),
+        point("wait", config.side == Side::Sink, has_waits),
+    )
+}

@@ -1,0 +1,221 @@
+//! A bench as it is put together: a model with its clocks, resets, channels and components.
+
+use std::ops::{Index, IndexMut};
+use std::path::{Path, PathBuf};
+
+use super::resets::Resets;
+use super::supervisor::Supervisor;
+use super::{Channel, ChannelConfig, ChannelId, Component, Cx, Limits, LogEntry, Run};
+use crate::base::{Bits, Choices, Context, Error, Result, Time, lookup};
+use crate::sim::{
+    ClockConfig, ClockId, Kernel, Model, Moment, Pin, Reset, ResetConfig, Signal, Signals,
+};
+
+/// The environment of one run. Add clocks first, then the rest, then call [`Env::simulate`].
+/// With only clocks and resets it is a clock and reset generator for sequences that drive pins.
+pub struct Env {
+    pub(super) kernel: Kernel,
+    pub(super) cx: Cx,
+    /// Each component with the set of clocks that step it.
+    pub(super) components: Vec<(u64, Box<dyn Component>)>,
+    pub(super) signals: Signals,
+    pub(super) resets: Resets,
+    pub(super) supervisor: Supervisor,
+    pub(super) protocol_only: bool,
+}
+
+impl Env {
+    /// An environment whose random traffic lasts `cycles` cycles of its first clock.
+    pub fn new(model: Model, choices: Choices, cycles: u64) -> Self {
+        Self {
+            kernel: Kernel::new(model),
+            cx: Cx { run: Run::new(choices, cycles), channels: Vec::new(), rising: 0 },
+            components: Vec::new(),
+            signals: Signals::new(),
+            resets: Resets::new(),
+            supervisor: Supervisor::default(),
+            protocol_only: false,
+        }
+    }
+
+    /// The run, to clone into components and sequences.
+    pub fn run(&self) -> &Run {
+        &self.cx.run
+    }
+
+    /// The model.
+    pub fn model(&self) -> &Model {
+        &self.kernel.model
+    }
+
+    /// The model, to share a memory with it.
+    pub fn model_mut(&mut self) -> &mut Model {
+        &mut self.kernel.model
+    }
+
+    /// A pin, for a channel or for reading. To drive one, use [`Env::signal`].
+    pub fn pin(&self, name: &str) -> Result<Pin> {
+        self.model().pin(name)
+    }
+
+    /// A pin that sequences and components can drive with no race.
+    pub fn signal(&mut self, name: &str) -> Result<Signal> {
+        Ok(self.signal_on(self.pin(name)?))
+    }
+
+    /// As [`Env::signal`], for a pin that is already found or sliced.
+    pub fn signal_on(&mut self, pin: Pin) -> Signal {
+        self.signals.add(pin)
+    }
+
+    /// Holds an input at a value from time 0. Inputs that nothing drives are 0.
+    pub fn tie(&mut self, name: &str, value: impl Into<Bits>) -> Result<()> {
+        self.pin(name)?.set(value)
+    }
+
+    /// Adds a clock. The first one counts the run's cycles.
+    pub fn add_clock(&mut self, name: &str, config: &ClockConfig) -> Result<ClockId> {
+        let clock = self.kernel.add_clock(name, config, self.cx.run.choices())?;
+        self.supervisor.unit = self.supervisor.unit.max(self.kernel.period(clock));
+        Ok(clock)
+    }
+
+    /// The clock called `name`, or the first one.
+    pub fn clock(&self, name: Option<&str>) -> Result<ClockId> {
+        let first = || self.clocks().next().ok_or_else(|| Error::input("the bench has no clock"));
+        name.map_or_else(first, |name| self.kernel.clock(name))
+    }
+
+    /// Every clock.
+    pub fn clocks(&self) -> impl ExactSizeIterator<Item = ClockId> + use<> {
+        self.kernel.clocks()
+    }
+
+    /// The length of a cycle of `clock`.
+    pub fn period(&self, clock: ClockId) -> Time {
+        self.kernel.period(clock)
+    }
+
+    /// The pins that `clock` drives.
+    pub fn clock_pins(&self, clock: ClockId) -> &[Pin] {
+        self.kernel.clock_pins(clock)
+    }
+
+    /// The pins that resets drive.
+    pub fn reset_pins(&self) -> impl Iterator<Item = &Pin> {
+        self.resets.lines.iter().flat_map(Reset::pins)
+    }
+
+    /// Adds a reset, which is asserted at power-on.
+    pub fn add_reset(&mut self, name: &str, config: &ResetConfig) -> Result<()> {
+        let clock = self.clock(config.clock.as_deref()).key("clock")?;
+        self.resets.lines.push(Reset::new(name, config, clock, &self.kernel.model)?);
+        Ok(())
+    }
+
+    /// Resets the design at random times during the random traffic, if it has a reset for that.
+    pub fn reset_at_random(&mut self) {
+        if self.resets.can_reset_in_traffic() {
+            self.resets.random = Some(self.run().choices().stream("reset"));
+        }
+    }
+
+    /// Adds a channel. `env[id]` gives it back.
+    pub fn add_channel(&mut self, config: ChannelConfig) -> Result<ChannelId> {
+        if self.channel(&config.name).is_ok() {
+            return Err(Error::input(format!("there are two channels called `{}`", config.name)));
+        }
+        self.cx.channels.push(Channel::new(config, &self.cx.run)?);
+        Ok(ChannelId(self.cx.channels.len() - 1))
+    }
+
+    /// The channel called `name`.
+    pub fn channel(&self, name: &str) -> Result<ChannelId> {
+        lookup("channel", name, self.cx.channels.iter().map(Channel::name)).map(ChannelId)
+    }
+
+    /// Every channel.
+    pub fn channels(&self) -> impl Iterator<Item = ChannelId> + Clone + use<> {
+        (0..self.cx.channels.len()).map(ChannelId)
+    }
+
+    /// Adds a component that is stepped when any of `clocks` rises, after those added before it.
+    /// List the clock of every channel that it reads.
+    pub fn add_component(&mut self, clocks: &[ClockId], component: impl Component + 'static) {
+        let clocks = clocks.iter().fold(0, |set, clock| set | clock.bit());
+        self.components.push((clocks, Box::new(component)));
+    }
+
+    /// When the run ends, to read or change.
+    pub fn limits(&mut self) -> &mut Limits {
+        &mut self.supervisor.limits
+    }
+
+    /// Lets the run pass on observed transfers although it compares no data. Its verdict says so.
+    pub fn check_protocol_only(&mut self) {
+        self.protocol_only = true;
+    }
+
+    /// Turns violations of a rule into a count, for a reason that the report lists. `name` is a
+    /// whole name like `out.HOLD`, or has one `*` for any text, like `*.HOLD`.
+    pub fn waive(&mut self, name: &str, reason: &str) -> Result<()> {
+        if reason.trim().is_empty() {
+            return Err(Error::input(format!("the waiver of `{name}` needs a reason")));
+        }
+        let rules = self.cx.run.0.rules.borrow();
+        let matches = |rule: &str| match name.split_once('*') {
+            Some((start, end)) => rule.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+            None => rule == name,
+        };
+        let waived = rules.iter().filter(|(rule, _)| matches(rule));
+        match waived.map(|(_, rule)| rule.waived.replace(Some(reason.to_owned()))).count() {
+            0 => Err(Error::unknown("rule", name, rules.keys())),
+            _ => Ok(()),
+        }
+    }
+
+    /// Writes a wave file from time `from` on. The model must be built for waves.
+    pub fn write_waves(&mut self, path: &Path, from: Time) -> Result<()> {
+        self.kernel.model.open_waves(path)?;
+        self.kernel.dump_from(from);
+        Ok(())
+    }
+
+    /// Hands each line of the transaction log to `sink`, from time `from` on.
+    pub fn keep_log(&mut self, from: Time, sink: impl FnMut(LogEntry) + 'static) {
+        self.cx.run.0.log_from.set(from);
+        self.cx.run.0.log.replace(Some(Box::new(sink)));
+    }
+
+    /// Lets components write [artifacts](Run::artifact) into `folder`.
+    pub fn keep_artifacts(&mut self, folder: PathBuf) {
+        self.cx.run.0.folder.replace(Some(folder));
+    }
+
+    /// Calls `watcher` whenever pins may have changed, from time `from` on. It must only read them.
+    pub fn watch(&mut self, from: Time, watcher: impl FnMut(Time, Moment) + 'static) {
+        self.kernel.watch(from, Box::new(watcher));
+    }
+}
+
+impl Index<ChannelId> for Env {
+    type Output = Channel;
+
+    fn index(&self, id: ChannelId) -> &Channel {
+        &self.cx[id]
+    }
+}
+
+impl IndexMut<ChannelId> for Env {
+    fn index_mut(&mut self, id: ChannelId) -> &mut Channel {
+        &mut self.cx[id]
+    }
+}
+
+impl Drop for Env {
+    fn drop(&mut self) {
+        self.cx.run.shut_down();
+        self.cx.run.0.log.take();
+        self.kernel.model.close_waves();
+    }
+}

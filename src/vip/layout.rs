@@ -1,0 +1,206 @@
+//! How the fields of a channel lie in an item.
+
+use std::ops::Range;
+
+use crate::base::{Bits, Result, bits, lookup};
+
+/// Which of a channel's three vectors a field belongs to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Vector {
+    /// Says what to do, like an address or an opcode. The source drives it.
+    Control,
+    /// Data that the source drives.
+    #[default]
+    Data,
+    /// Data that the sink drives in answer, like read data beside `ready`.
+    Reply,
+}
+
+/// A field's place in an item. Each field starts a new 64-bit word, so reading one is one load.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Field {
+    offset: u32,
+    width: u32,
+}
+
+impl Field {
+    /// The width in bits.
+    #[inline]
+    pub fn width(self) -> u32 {
+        self.width
+    }
+
+    /// The words of an item that hold the field.
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        self.offset as usize..self.offset as usize + bits::words_for(self.width)
+    }
+
+    /// The low 64 bits of the field.
+    #[inline]
+    pub fn get(self, item: &[u64]) -> u64 {
+        item[self.offset as usize]
+    }
+
+    /// Sets the low 64 bits of the field, dropping bits that it cannot hold.
+    #[inline]
+    pub fn put(self, item: &mut [u64], value: u64) {
+        item[self.offset as usize] = value & bits::mask(self.width);
+    }
+
+    /// The whole field.
+    pub fn bits(self, item: &[u64]) -> Bits {
+        Bits::from_words(self.width, &item[self.range()])
+    }
+}
+
+/// The named fields of a channel. An item is a slice of words that holds them in order.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Layout {
+    fields: Vec<(String, Field, Vector)>,
+    words: usize,
+}
+
+impl Layout {
+    /// Appends a field of at least one bit.
+    pub fn add(&mut self, name: &str, width: u32, vector: Vector) -> Field {
+        let field = Field { offset: self.words as u32, width: width.max(1) };
+        self.fields.push((name.to_owned(), field, vector));
+        self.words = field.range().end;
+        field
+    }
+
+    /// The length of an item.
+    #[inline]
+    pub fn words(&self) -> usize {
+        self.words
+    }
+
+    /// The field called `name`.
+    pub fn field(&self, name: &str) -> Result<Field> {
+        Ok(self.fields[lookup("field", name, self.fields.iter().map(|field| &field.0))?].1)
+    }
+
+    /// Every field, in order.
+    pub fn fields(&self) -> impl Iterator<Item = (&str, Field, Vector)> + Clone {
+        self.fields.iter().map(|(name, field, vector)| (name.as_str(), *field, *vector))
+    }
+
+    /// The fields of one vector, concatenated with the first one highest.
+    pub fn vector(&self, vector: Vector, item: &[u64]) -> Bits {
+        let fields = self.fields().filter(|field| field.2 == vector).map(|field| field.1);
+        let width = fields.clone().map(Field::width).sum();
+        let (mut words, mut lsb) = (vec![0; bits::words_for(width)], width);
+        for field in fields {
+            lsb -= field.width;
+            bits::copy(&mut words, lsb, &item[field.range()], 0, field.width);
+        }
+        Bits::from_words(width, &words)
+    }
+
+    /// An item as `name=0x..` for each field.
+    pub fn describe(&self, item: &[u64]) -> String {
+        let fields =
+            self.fields().map(|(name, field, _)| format!("{name}={:#x}", field.bits(item)));
+        fields.collect::<Vec<_>>().join(" ")
+    }
+
+    /// The fields in which two items differ, as `name: expected 0x.., actual 0x..`.
+    pub fn differences(&self, expected: &[u64], actual: &[u64]) -> String {
+        let differing = self.fields().filter_map(|(name, field, _)| {
+            let (expected, actual) = (field.bits(expected), field.bits(actual));
+            (expected != actual)
+                .then(|| format!("{name}: expected {expected:#x}, actual {actual:#x}"))
+        });
+        differing.collect::<Vec<_>>().join("; ")
+    }
+}
+
+/// A queue of items of one length that allocates only to grow.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Items {
+    words: Vec<u64>,
+    stride: usize,
+    /// A power of two, or zero.
+    capacity: usize,
+    head: usize,
+    len: usize,
+}
+
+impl Items {
+    pub fn new(stride: usize) -> Self {
+        Self { stride, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub fn front(&self) -> Option<&[u64]> {
+        (self.len > 0).then(|| &self.words[self.head * self.stride..][..self.stride])
+    }
+
+    /// Appends an item that holds whatever its slot last held.
+    #[inline]
+    pub fn push(&mut self) -> &mut [u64] {
+        if self.len == self.capacity {
+            self.grow();
+        }
+        let slot = (self.head + self.len) & (self.capacity - 1);
+        self.len += 1;
+        &mut self.words[slot * self.stride..][..self.stride]
+    }
+
+    #[inline]
+    pub fn pop(&mut self) {
+        if self.len > 0 {
+            self.head = (self.head + 1) & (self.capacity - 1);
+            self.len -= 1;
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.words.rotate_left(self.head * self.stride);
+        (self.head, self.capacity) = (0, (self.capacity * 2).max(4));
+        self.words.resize(self.capacity * self.stride, 0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::Draw;
+
+    #[test]
+    fn a_vector_concatenates_its_fields_with_the_first_highest() {
+        let mut layout = Layout::default();
+        layout.add("op", 2, Vector::Control);
+        layout.add("data", 8, Vector::Data);
+        layout.add("addr", 70, Vector::Control);
+        let control = layout.vector(Vector::Control, &[0b10, 0xff, 5, 1]);
+        assert_eq!((control.width(), control), (72, Bits::from(2u128 << 70 | 1 << 64 | 5)));
+    }
+
+    #[test]
+    fn items_leave_in_the_order_in_which_they_came() {
+        let (mut items, mut model) = (Items::new(2), std::collections::VecDeque::new());
+        let mut draw = Draw::new(1);
+        for _ in 0..2000 {
+            if draw.chance(3, 5) {
+                model.push_back([draw.word(), draw.word()]);
+                items.push().copy_from_slice(model.back().unwrap());
+            } else {
+                model.pop_front();
+                items.pop();
+            }
+            assert_eq!(items.front(), model.front().map(|item| &item[..]));
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! The generic verification IP. An [`Env`] holds a model with its clocks and resets, the
+//! [`Channel`]s that drive and watch its handshakes, and the [`Component`]s and sequences that
+//! make stimulus and check results.
+
+mod channel;
+mod component;
+mod env;
+mod layout;
+mod memory;
+mod memory_scoreboard;
+mod outcome;
+mod pace;
+mod preload;
+mod resets;
+mod run;
+mod scoreboard;
+mod sequencer;
+mod stepping;
+mod supervisor;
+mod task;
+
+pub use channel::{
+    Channel, ChannelConfig, ChannelId, FieldConfig, Handshake, Line, Side, check_direction,
+};
+pub use component::{Component, Cx};
+pub use env::Env;
+pub use layout::{Field, Layout, Vector};
+pub use memory::{Lanes, Memory, byte_mask};
+pub use memory_scoreboard::{Access, MemoryScoreboard, WrongByte};
+pub use outcome::{Outcome, Waiver};
+pub use pace::Pace;
+pub use preload::Preload;
+pub use run::{Findings, LogEntry, Rule, Run};
+pub use scoreboard::{Comparer, Scoreboard};
+pub use sequencer::{Item, Receiver, Sequencer};
+pub use supervisor::Limits;
+pub use task::Task;

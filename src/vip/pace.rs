@@ -1,0 +1,161 @@
+//! When a source sends and when a sink accepts.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::base::{Choices, Draw, Knob};
+
+/// How often a channel's driver is willing to move.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case", expecting = "\"hostile\", \"full\" or a percentage")]
+pub enum Pace {
+    /// Stretches at full rate and at several lower ones, pauses, stalls that last until the design
+    /// is full or empty, and a `ready` that waits for `valid`.
+    #[default]
+    Hostile,
+    /// In every cycle.
+    Full,
+    /// In this percentage of cycles, at random.
+    #[serde(untagged)]
+    Percent(u8),
+}
+
+/// What the whole run asks of every driver.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Urge {
+    #[default]
+    None,
+    /// Nothing has moved for a while, so a stall has filled or emptied the design.
+    Quiet,
+    /// Send at full rate, and accept whatever is offered.
+    Hurry,
+    /// As `Hurry`, and be ready before anything is offered.
+    Probe,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mood {
+    Full,
+    Dense,
+    Half,
+    Sparse,
+    Pause,
+    UntilQuiet,
+    AfterValid,
+}
+
+const MOODS: [(Mood, &str, u32); 7] = [
+    (Mood::Full, "full", 10),
+    (Mood::Dense, "dense", 4),
+    (Mood::Half, "half", 5),
+    (Mood::Sparse, "sparse", 2),
+    (Mood::Pause, "pause", 3),
+    (Mood::UntilQuiet, "until_quiet", 2),
+    (Mood::AfterValid, "after_valid", 2),
+];
+
+/// Cycles are decided this many at a time, so that most of them cost a shift.
+const BLOCK: u32 = 16;
+/// A stall fills a design of up to this many items.
+const LONGEST_STALL: u32 = 8192;
+
+pub(super) struct Pacer {
+    pace: Pace,
+    draw: Option<Draw>,
+    moods: Knob,
+    mood: Mood,
+    blocks_left: u32,
+    /// One bit for each cycle left in the block, below a marker bit.
+    bits: u32,
+    urge: Urge,
+    /// Whether a sink holds `ready` low until it has seen `valid`.
+    pub after_valid: bool,
+    /// Whether the design may hold `valid` back until it sees `ready`.
+    pub valid_may_wait: bool,
+}
+
+impl Pacer {
+    pub fn new(name: &str, pace: Pace, is_sink: bool, choices: &Choices) -> Self {
+        let moods = MOODS.map(|(mood, name, weight)| {
+            (name, if is_sink || mood != Mood::AfterValid { weight } else { 0 })
+        });
+        Self {
+            pace,
+            draw: choices.pace(name),
+            moods: choices.knob(&format!("{name}.pace"), &moods),
+            mood: Mood::Full,
+            blocks_left: 0,
+            bits: 1,
+            urge: Urge::None,
+            after_valid: false,
+            valid_may_wait: false,
+        }
+    }
+
+    pub fn set(&mut self, pace: Pace) {
+        (self.pace, self.blocks_left, self.bits) = (pace, 0, 1);
+    }
+
+    pub fn urge(&mut self, urge: Urge) {
+        self.urge = urge;
+    }
+
+    /// Random bits for pins that should not matter, or `None` in a calm run.
+    #[inline]
+    pub fn noise(&mut self) -> Option<u64> {
+        self.draw.as_mut().map(Draw::word)
+    }
+
+    /// Whether to move in this cycle.
+    #[inline]
+    pub fn go(&mut self) -> bool {
+        if self.bits == 1 {
+            self.bits = u32::from(self.next_block()) | 1 << BLOCK;
+        }
+        let go = self.bits & 1 != 0;
+        self.bits >>= 1;
+        go
+    }
+
+    fn next_block(&mut self) -> u16 {
+        self.after_valid = false;
+        if matches!(self.urge, Urge::Hurry | Urge::Probe) {
+            // Holding `ready` back here is what shows that `valid` does not wait for it.
+            self.after_valid =
+                self.urge == Urge::Hurry && self.pace == Pace::Hostile && !self.valid_may_wait;
+            self.blocks_left = 0;
+            return u16::MAX;
+        }
+        let Some(draw) = &mut self.draw else { return u16::MAX };
+        match self.pace {
+            Pace::Full => return u16::MAX,
+            Pace::Percent(percent) => {
+                return (0..BLOCK)
+                    .fold(0, |bits, _| bits << 1 | u16::from(draw.chance(percent.into(), 100)));
+            }
+            Pace::Hostile => {}
+        }
+        if self.blocks_left == 0 || (self.mood == Mood::UntilQuiet && self.urge == Urge::Quiet) {
+            self.mood = MOODS[self.moods.pick(draw)].0;
+            let longest = match self.mood {
+                Mood::Full => 64,
+                Mood::Sparse | Mood::Pause | Mood::AfterValid => 8,
+                Mood::Dense | Mood::Half => 32,
+                Mood::UntilQuiet => LONGEST_STALL / BLOCK,
+            };
+            // Short stretches are common and long ones still happen.
+            self.blocks_left = (longest >> draw.below(5)).max(1);
+        }
+        self.blocks_left -= 1;
+        let word = draw.word();
+        let [a, b, c] = [word as u16, (word >> 16) as u16, (word >> 32) as u16];
+        self.after_valid = self.mood == Mood::AfterValid && !self.valid_may_wait;
+        match self.mood {
+            Mood::Full => u16::MAX,
+            Mood::Dense | Mood::AfterValid => a | b | c,
+            Mood::Half => a,
+            Mood::Sparse => a & b & c,
+            Mood::Pause | Mood::UntilQuiet => 0,
+        }
+    }
+}

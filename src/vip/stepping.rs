@@ -1,0 +1,149 @@
+//! The main loop.
+
+use super::supervisor::Verdict;
+use super::{Channel, Env};
+use crate::base::Time;
+use crate::sim::{Moment, Stop};
+
+impl Env {
+    /// Runs from power-on until the run has drained, failed or been stopped by the design.
+    pub(super) fn step_to_the_end(&mut self) -> Result<(), Stop> {
+        self.power_on()?;
+        let mut stopped_clocks = 0;
+        loop {
+            let run = &self.cx.run.0;
+            run.attention.set(false);
+            if run.ended.get() {
+                return Ok(());
+            }
+            if stopped_clocks != run.stopped_clocks.get() {
+                stopped_clocks = run.stopped_clocks.get();
+                self.kernel.stop_clocks(stopped_clocks);
+            }
+            if run.reset_wanted.get() && self.resets.steady {
+                self.resets.due = self.resets.due.min(self.kernel.next_fall());
+            }
+            let (components, reset_due) = (&self.components, self.resets.due != Time::NEVER);
+            let busy = || components.iter().any(|(_, component)| component.is_busy());
+            match self.supervisor.look(&mut self.cx, reset_due, busy) {
+                Verdict::GoOn => {}
+                Verdict::Drained => return self.finish(None),
+                Verdict::Stuck(evidence) => return self.finish(Some(evidence)),
+            }
+            for _ in 0..self.supervisor.interval(self.cx.cycle()) {
+                self.step()?;
+                if self.cx.run.0.attention.get() {
+                    break;
+                }
+            }
+        }
+    }
+
+    fn power_on(&mut self) -> Result<(), Stop> {
+        self.cx.channels.iter_mut().for_each(Channel::start);
+        self.kernel.model.set_checks_armed(self.resets.lines.is_empty());
+        self.cx.run.0.in_reset.set(!self.resets.lines.is_empty());
+        self.resume_sequences();
+        self.signals.drive_untimed();
+        self.kernel.stop_clocks(self.cx.run.0.stopped_clocks.get());
+        // The model first settles out of reset, so that asynchronous resets see an edge even
+        // where their clock never runs.
+        self.kernel.eval(Moment::Settled, false)?;
+        self.resets.assert(&self.kernel, &self.cx, true);
+        self.kernel.eval(Moment::Settled, true)
+    }
+
+    /// Drives, settles, samples and raises the clocks: a whole cycle if there is one clock.
+    #[inline(always)]
+    fn step(&mut self) -> Result<(), Stop> {
+        let alarm = self.cx.alarm().min(self.resets.due);
+        let edges = self.kernel.advance(alarm);
+        if self.kernel.now() >= alarm {
+            self.ring();
+        }
+        if !self.resets.steady {
+            self.resets.before_drive(edges.falling, &mut self.kernel, &self.cx);
+        }
+        let driven = edges.falling & self.resets.driven;
+        for channel in &mut self.cx.channels {
+            if driven & channel.clock().bit() != 0 {
+                channel.drive();
+            }
+        }
+        self.signals.drive(edges.falling);
+        self.kernel.settle(edges)?;
+        if edges.rising == 0 {
+            return Ok(());
+        }
+
+        self.cx.set_time(self.kernel.now());
+        self.cx.count_edges(edges.rising);
+        if !self.resets.steady {
+            self.resets.before_sample(edges.rising, &self.kernel, &self.cx);
+        }
+        let sampled = edges.rising & self.resets.live;
+        for channel in &mut self.cx.channels {
+            if sampled & channel.clock().bit() != 0 {
+                channel.sample();
+            } else {
+                channel.skip();
+            }
+        }
+        self.cx.rising = sampled;
+        self.signals.wait_for(edges.rising);
+        for (clocks, component) in &mut self.components {
+            if sampled & *clocks != 0 {
+                component.step(&mut self.cx);
+            }
+        }
+        self.resume_sequences();
+        self.kernel.rise(edges)
+    }
+
+    #[inline]
+    fn resume_sequences(&mut self) {
+        if self.cx.poll() {
+            self.components.iter_mut().for_each(|(_, component)| component.feed(&mut self.cx));
+        }
+    }
+
+    /// Serves the timers and the reset that are due.
+    #[cold]
+    fn ring(&mut self) {
+        let now = self.kernel.now();
+        self.cx.set_time(now);
+        self.signals.wait_for(u64::MAX);
+        if now >= self.resets.due {
+            self.cx.log("reset", || "asserted".into());
+            self.resets.assert(&self.kernel, &self.cx, false);
+            self.cx.run.0.reset_wanted.set(false);
+            self.cx.run.0.resets.set(self.cx.resets() + 1);
+            self.cx.channels.iter_mut().for_each(Channel::restart);
+            self.components.iter_mut().for_each(|(_, component)| component.reset(&mut self.cx));
+        }
+        self.cx.wake_timers();
+        self.resume_sequences();
+        self.signals.drive_untimed();
+    }
+
+    /// Makes the last checks. `stuck` is the evidence that outstanding work will never end.
+    pub(super) fn finish(&mut self, stuck: Option<String>) -> Result<(), Stop> {
+        let violations = |env: &Self| -> u64 {
+            env.cx.run.0.rules.borrow().values().map(|rule| rule.violations.get()).sum()
+        };
+        let before = violations(self);
+        self.components.iter_mut().for_each(|(_, component)| component.finish(&mut self.cx));
+        let sequences = self.cx.run.0.foreground.get();
+        // A waived rule may account for work that is left, but not for a run that stopped short.
+        let explained = violations(self) > before && !self.cx.generating() && sequences == 0;
+        if let (Some(evidence), false) = (stuck, explained) {
+            let waiting = match sequences {
+                0 if self.supervisor.limits.design_finishes => "the design has not called $finish",
+                0 => "work is outstanding",
+                _ => "a sequence has not finished",
+            };
+            self.cx.fail("WATCHDOG", format!("{evidence}, and {waiting}"));
+        }
+        self.kernel.model.finish()
+    }
+}
