@@ -8,3 +8,4 @@ pub mod sim;
 pub mod stimulus;
 pub mod coverage;
 pub mod vip;
+pub mod protection;

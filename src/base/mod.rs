@@ -22,4 +22,5 @@ pub use failure::Failure;
 pub use files::{read_json, write_atomic, write_json};
 pub use number::Number;
 pub use source::{OneOrMany, Source};
+pub(crate) use time::quantity;
 pub use time::{Frequency, Time};

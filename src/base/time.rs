@@ -71,7 +71,7 @@ impl Time {
 }
 
 /// Reads a number and a unit, in any letter case, as a multiple of the smallest unit.
-fn quantity(text: &str, units: &[(&str, u64)]) -> Option<f64> {
+pub(crate) fn quantity(text: &str, units: &[(&str, u64)]) -> Option<f64> {
     let text = text.to_lowercase().replace(['µ', 'μ'], "u").replace('_', "");
     let number = text.trim_end().trim_end_matches(char::is_alphabetic);
     let unit = text[number.len()..].trim_end();
