@@ -5,7 +5,7 @@ use pinwright::ral::{BusOperation, BusShape, RegisterMap, RegisterModel, Registe
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-const WORDS: BusShape = BusShape { bytes: 4, strobes: true };
+const WORDS: BusShape = BusShape { bytes: 4, strobes: true, address_width: 32 };
 
 fn build(text: &str, xml: &str) -> Result<RegisterMap> {
     let folder = tempfile::tempdir().unwrap();
@@ -247,7 +247,7 @@ proptest! {
             register.next = {{ offset = {}, width = 8, reset = 0xa5 }}",
             bytes * 8, lsb + width - 1, offset + bytes,
         ));
-        let (bus, mut memory) = (BusShape { bytes: 1 << log, strobes }, [0u8; 40]);
+        let (bus, mut memory) = (BusShape { bytes: 1 << log, strobes, ..WORDS }, [0u8; 40]);
         memory[offset + bytes] = 0xa5;
         for write in model.plan_write("r.f", value, bus).unwrap() {
             prop_assert_eq!(write.address % bus.bytes, 0);

@@ -164,6 +164,23 @@ impl Stream {
         Some(Draw::for_transaction(self.0.key, index, zeroed))
     }
 
+    /// Makes each of `items` a transaction: gives them all, or in a shrunk run those that it kept.
+    pub fn select<I: Iterator>(
+        &self,
+        mut items: I,
+    ) -> impl Iterator<Item = (I::Item, Draw)> + use<I> {
+        let (stream, mut position) = (self.clone(), self.taken());
+        std::iter::from_fn(move || {
+            let index = match &stream.0.kept {
+                None => position,
+                Some(kept) => kept.get(stream.taken() as usize)?.index,
+            };
+            let item = items.nth(index.checked_sub(position)? as usize)?;
+            position = index + 1;
+            Some((item, stream.draw()?))
+        })
+    }
+
     /// How many transactions have been handed out.
     pub fn taken(&self) -> u64 {
         self.0.taken.get()
@@ -209,6 +226,8 @@ mod tests {
         let choices = Choices::edited(7, edits, Weights::new());
         assert_eq!(first_words(&choices.stream("in"), 10), [all[2], all[9]]);
         assert!(choices.exhausted());
+        let selected = Choices::edited(7, choices.0.edits.clone(), Weights::new()).stream("in");
+        assert!(selected.select(100..105).map(|(item, _)| item).eq([102]));
     }
 
     #[test]

@@ -98,13 +98,18 @@ impl Access {
         self.trigger != Trigger::Never
     }
 
+    /// Whether a read changes the field.
+    pub fn read_has_effect(self) -> bool {
+        !matches!(self.read, OnRead::Unreadable | OnRead::Keep)
+    }
+
     /// Whether the field is plain storage, which a read shows and does not disturb.
     pub(super) fn holds_what_is_written(self) -> bool {
         self == Self::default()
     }
 
     /// The data whose write takes a field from `from` to `to`, as far as the policy can.
-    pub(super) fn data_to_reach(self, from: u64, to: u64) -> u64 {
+    pub fn data_to_reach(self, from: u64, to: u64) -> u64 {
         let changed = match self.effect {
             Effect::Store | Effect::Modify => return to,
             Effect::Clear => from & !to,

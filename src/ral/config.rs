@@ -1,5 +1,6 @@
 //! The `[registers]` section of a bench file, and the map that it describes.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
@@ -7,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::map::{Field, Register, RegisterMap};
-use super::{Access, ipxact};
+use super::{Access, AdapterConfig, ipxact};
 use crate::base::{Context, Error, Number, Source};
 
 /// The design's registers and tables. Numbers may be expressions over the design's parameters.
@@ -16,6 +17,8 @@ use crate::base::{Context, Error, Number, Source};
 pub struct RegistersConfig {
     /// The interface that reaches the registers. Needed only where several could.
     pub interface: Option<String>,
+    /// How register operations travel on a described bus. APB and AXI need none.
+    pub adapter: Option<AdapterConfig>,
     /// An IP-XACT file (IEEE 1685-2009, -2014 or -2022) to take registers from.
     pub import: Option<PathBuf>,
     /// Which memory map of the imported file to take, if it has several.
@@ -27,6 +30,10 @@ pub struct RegistersConfig {
     /// The bits that one address on the bus covers: 8 by default, 32 for a bus of word addresses.
     /// The offsets in this section count in the same unit.
     pub address_unit: Option<Number>,
+    /// What the design does with an address that no register has.
+    pub unmapped: Unmapped,
+    /// Set to false if the design ignores the byte strobes of its bus, and writes whole words.
+    pub byte_strobes: Option<bool>,
     /// Registers, by name.
     pub register: IndexMap<String, RegisterConfig>,
     /// Tables held in RAM, by name. They need a `count`.
@@ -92,6 +99,19 @@ pub struct Properties {
     pub exclude: Vec<RegisterTest>,
 }
 
+/// What a design does with an address that no register has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Unmapped {
+    /// Anything, such as repeating the registers. The ready-made tests use no such address.
+    #[default]
+    Unchecked,
+    /// It changes no register, and answers without an error.
+    Ignored,
+    /// It changes no register, and answers with an error.
+    Error,
+}
+
 /// A ready-made register test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -111,9 +131,19 @@ pub enum RegisterTest {
 }
 
 impl RegisterTest {
+    /// Each test, in an order that lets one run make them all.
+    pub const EACH: [Self; 5] =
+        [Self::Reset, Self::ReadWrite, Self::BitBash, Self::Aliasing, Self::TableWalk];
+
     /// The tests that write.
     pub(super) const WRITING: [Self; 4] =
         [Self::ReadWrite, Self::BitBash, Self::Aliasing, Self::TableWalk];
+}
+
+impl fmt::Display for RegisterTest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 type Parameters<'a> = &'a [(String, i128)];
@@ -164,7 +194,9 @@ impl RegistersConfig {
                 .amend(pattern, &mut registers, parameters)
                 .key(format!("amend.{pattern}"))?;
         }
-        RegisterMap::new(registers, unit)
+        let mut map = RegisterMap::new(registers, unit)?;
+        (map.unmapped, map.byte_strobes) = (self.unmapped, self.byte_strobes.unwrap_or(true));
+        Ok(map)
     }
 }
 

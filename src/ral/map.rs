@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{Access, RegisterTest};
+use super::{Access, RegisterTest, Unmapped};
 use crate::base::{Context, Error, bits};
 
 /// The widest register, in bits.
@@ -147,6 +147,11 @@ impl Location {
         self.index
     }
 
+    /// The position of its register among the map's [locations](RegisterMap::locations).
+    pub fn position(self) -> usize {
+        self.register
+    }
+
     /// The whole register or entry that this lies in.
     pub fn whole(self) -> Self {
         Self { field: None, ..self }
@@ -188,6 +193,8 @@ struct Span {
 pub struct RegisterMap {
     registers: Vec<Register>,
     address_unit: u64,
+    pub(super) unmapped: Unmapped,
+    pub(super) byte_strobes: bool,
     by_name: FxHashMap<String, usize>,
     /// Sorted by address. There are two lists because a read-only and a write-only register may
     /// share an address.
@@ -212,12 +219,30 @@ impl RegisterMap {
         }
         let readable = spans(&registers, Access::readable)?;
         let writable = spans(&registers, Access::writable)?;
-        Ok(Self { registers, address_unit: address_unit.max(1), by_name, readable, writable })
+        Ok(Self {
+            registers,
+            address_unit: address_unit.max(1),
+            unmapped: Unmapped::default(),
+            byte_strobes: true,
+            by_name,
+            readable,
+            writable,
+        })
     }
 
     /// The bytes that one address on the bus covers.
     pub fn address_unit(&self) -> u64 {
         self.address_unit
+    }
+
+    /// What the design does with an address that no register has.
+    pub fn unmapped(&self) -> Unmapped {
+        self.unmapped
+    }
+
+    /// Whether the registers honour the byte strobes of a bus that has them.
+    pub fn byte_strobes(&self) -> bool {
+        self.byte_strobes
     }
 
     /// The first element of each register and table, in the order of their definition.

@@ -26,6 +26,7 @@
 //! ```
 
 mod access;
+mod adapter;
 mod config;
 mod ipxact;
 mod map;
@@ -33,7 +34,10 @@ mod model;
 mod plan;
 
 pub use access::Access;
-pub use config::{FieldConfig, Properties, RegisterConfig, RegisterTest, RegistersConfig};
+pub use adapter::AdapterConfig;
+pub use config::{
+    FieldConfig, Properties, RegisterConfig, RegisterTest, RegistersConfig, Unmapped,
+};
 pub use map::{Field, Locate, Location, Register, RegisterMap};
 pub use model::{BusOperation, Mismatch, RegisterModel};
 pub use plan::{BusShape, Operations};

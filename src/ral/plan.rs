@@ -13,6 +13,8 @@ pub struct BusShape {
     pub bytes: u64,
     /// Whether a write can leave some bytes of a word out.
     pub strobes: bool,
+    /// The bits in an address.
+    pub address_width: u32,
 }
 
 /// The bus operations of one register access, lowest address first.
@@ -110,12 +112,21 @@ impl RegisterModel {
         writes
     }
 
-    /// Whether writing `target` would overwrite another field whose value only a read can tell.
-    pub fn needs_read_before_write(&self, target: Location) -> bool {
-        let at_risk = |(at, field): (Location, &Field)| {
-            let unsure = field.volatile || self.state(at, field).known != field.mask();
-            at != target && unsure && field.access.holds_what_is_written()
-        };
-        target.field.is_some() && self.map().fields(target.whole()).any(at_risk)
+    /// Whether a write to the register at `location` would overwrite a field that is to be `kept`,
+    /// and whose value only a read can tell.
+    pub fn needs_read_before_write(
+        &self,
+        location: Location,
+        kept: impl Fn(Location) -> bool,
+    ) -> bool {
+        self.map().fields(location.whole()).any(|(at, field)| {
+            let unsure = || field.volatile || self.state(at, field).known != field.mask();
+            field.access.holds_what_is_written() && kept(at) && unsure()
+        })
+    }
+
+    /// Whether a field at `location` has a desired value that is not yet written.
+    pub fn awaits_update(&self, location: Location) -> bool {
+        self.map().fields(location).any(|(at, field)| self.state(at, field).desired.is_some())
     }
 }

@@ -1,28 +1,28 @@
 //! A running design: its model, pins, clocks, resets and scheduler.
 
 mod clock;
-mod kernel;
-mod reset;
-mod scheduler;
-mod signal;
 mod dpi;
 mod ffi;
+mod kernel;
 mod library;
 mod model;
 mod pin;
+mod reset;
+mod scheduler;
+mod signal;
 mod stop;
 
+pub use clock::{ClockConfig, ClockId, Gating};
 pub use dpi::{CReference, SharedMemory};
+pub(crate) use kernel::Kernel;
+pub use kernel::Moment;
 pub use library::{Library, Linked, linked};
 pub use model::Model;
 pub use pin::Pin;
 pub use pinwright_build::{Design, Direction, Port, Variant, WaveFormat};
-pub use stop::{Stop, StopKind};
-pub use clock::{ClockConfig, ClockId, Gating};
-pub(crate) use kernel::Kernel;
-pub use kernel::Moment;
 pub(crate) use reset::Reset;
 pub use reset::{Level, ResetConfig};
 pub use scheduler::{Notify, Scheduler};
 pub use signal::Signal;
 pub(crate) use signal::Signals;
+pub use stop::{Stop, StopKind};
