@@ -1,10 +1,13 @@
 //! Verifies SystemVerilog with Verilator and Rust.
 
 pub mod base;
+pub mod bench;
+pub mod cli;
 pub mod coverage;
 pub mod ethernet;
 pub mod protection;
 pub mod ral;
+pub mod report;
 pub mod sequence;
 pub mod sim;
 pub mod stimulus;

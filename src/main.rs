@@ -1,3 +1,5 @@
 //! The `pinwright` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    pinwright::cli::main()
+}

@@ -3,6 +3,8 @@
 //! One step is [`Kernel::advance`], drive, [`Kernel::settle`], sample, [`Kernel::rise`]. Inputs are
 //! driven while clocks fall and are sampled before clocks rise, so the two never race.
 
+use std::ops::Range;
+
 use super::clock::Clock;
 use super::{ClockConfig, ClockId, Model, Pin, Stop};
 use crate::base::{Choices, Error, Result, Time, lookup};
@@ -37,7 +39,8 @@ pub(crate) struct Kernel {
     rest_of_step: Time,
     /// Something other than a rising edge happens in this step.
     unsettled: bool,
-    waves_from: Time,
+    /// The times that are still to be dumped.
+    waves: Range<Time>,
     watchers: Vec<(Time, Watcher)>,
     /// The earliest time that waves or a watcher wants.
     watched_from: Time,
@@ -52,7 +55,7 @@ impl Kernel {
             whole_cycles: false,
             rest_of_step: Time::ZERO,
             unsettled: true,
-            waves_from: Time::NEVER,
+            waves: Time::NEVER..Time::NEVER,
             watchers: Vec::new(),
             watched_from: Time::NEVER,
         }
@@ -96,10 +99,10 @@ impl Kernel {
             matches!(&self.clocks[..], [only] if only.is_regular()) && !self.model.has_delays();
     }
 
-    /// Dumps the model's open wave file from this time on.
-    pub fn dump_from(&mut self, from: Time) {
-        self.waves_from = from;
-        self.watched_from = self.watched_from.min(from);
+    /// Dumps the model's open wave file at these times.
+    pub fn dump(&mut self, times: Range<Time>) {
+        self.watched_from = self.watched_from.min(times.start);
+        self.waves = times;
     }
 
     pub fn watch(&mut self, from: Time, watcher: Watcher) {
@@ -192,9 +195,9 @@ impl Kernel {
 
     #[cold]
     fn show(&mut self, moment: Moment, dump: bool) {
-        if dump && self.now >= self.waves_from {
+        if dump && self.waves.contains(&self.now) {
             self.model.dump(self.now);
-            self.waves_from = self.now + Time::ps(1);
+            self.waves.start = self.now + Time::ps(1);
         }
         for (_, watcher) in self.watchers.iter_mut().filter(|(from, _)| self.now >= *from) {
             watcher(self.now, moment);

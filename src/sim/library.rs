@@ -9,7 +9,7 @@ use pinwright_build::{Built, Design, Port, Variant};
 use rustc_hash::FxHashMap;
 
 use super::ffi::table::{PINWRIGHT_TABLE_VERSION, pinwright_table};
-use crate::base::{Error, Result};
+use crate::base::{Error, Expr, Result};
 
 impl From<pinwright_build::Error> for Error {
     fn from(error: pinwright_build::Error) -> Self {
@@ -82,6 +82,15 @@ impl Library {
     /// The ports of the top module.
     pub fn ports(&self) -> &[Port] {
         &self.0.built.ports
+    }
+
+    /// The top module's parameters that hold whole numbers, for use in expressions.
+    pub fn parameters(&self) -> Vec<(String, i128)> {
+        let no_names = |name: &str| Err(Error::input(name));
+        let number = |(name, value): (&String, &String)| {
+            Some((name.clone(), Expr::compile(value, &no_names).ok()?.constant()?))
+        };
+        self.0.built.parameters.iter().filter_map(number).collect()
     }
 
     /// Verilator's warnings.

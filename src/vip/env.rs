@@ -1,6 +1,6 @@
 //! A bench as it is put together: a model with its clocks, resets, channels and components.
 
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, Range};
 use std::path::{Path, PathBuf};
 
 use super::resets::Resets;
@@ -51,6 +51,11 @@ impl Env {
     /// The model, to share a memory with it.
     pub fn model_mut(&mut self) -> &mut Model {
         &mut self.kernel.model
+    }
+
+    /// The top module's parameters, for [`Number::value`](crate::base::Number::value).
+    pub fn parameters(&self) -> Vec<(String, i128)> {
+        self.model().library().parameters()
     }
 
     /// A pin, for a channel or for reading. To drive one, use [`Env::signal`].
@@ -174,10 +179,10 @@ impl Env {
         }
     }
 
-    /// Writes a wave file from time `from` on. The model must be built for waves.
-    pub fn write_waves(&mut self, path: &Path, from: Time) -> Result<()> {
+    /// Writes a wave file that covers `times`. The model must be built for waves.
+    pub fn write_waves(&mut self, path: &Path, times: Range<Time>) -> Result<()> {
         self.kernel.model.open_waves(path)?;
-        self.kernel.dump_from(from);
+        self.kernel.dump(times);
         Ok(())
     }
 

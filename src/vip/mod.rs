@@ -5,6 +5,7 @@
 mod channel;
 mod component;
 mod env;
+mod interface;
 mod layout;
 mod memory;
 mod memory_scoreboard;
@@ -25,6 +26,7 @@ pub use channel::{
 };
 pub use component::{Component, Cx};
 pub use env::Env;
+pub use interface::{Interface, InterfaceConfig, Role};
 pub use layout::{Field, Layout, Vector};
 pub use memory::{Lanes, Memory, byte_mask};
 pub use memory_scoreboard::{Access, MemoryScoreboard, WrongByte};

@@ -1,0 +1,163 @@
+//! The format of a bench file.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::base::{Bits, Error, OneOrMany, Result, Source};
+use crate::sim::{ClockConfig, Design, ResetConfig};
+use crate::vip::{InterfaceConfig, Limits, Pace};
+
+/// A Pinwright bench: a design, how to drive it and what to check.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct BenchFile {
+    /// The version of this format: 1.
+    pub version: Option<u32>,
+    /// How many cycles the random traffic of a run lasts; 50000 by default.
+    pub cycles: Option<u64>,
+    /// What to build.
+    pub design: DesignSection,
+    /// The clocks, by name. The first one counts the cycles.
+    pub clock: IndexMap<String, ClockConfig>,
+    /// The resets, by name.
+    pub reset: IndexMap<String, ResetConfig>,
+    /// Inputs that hold one value. Those that nothing drives hold 0.
+    pub tie: IndexMap<String, Bits>,
+    /// The interfaces, by name.
+    pub interface: IndexMap<String, InterfaceConfig>,
+    /// Rules that may be broken, each with the reason. A name may hold one `*`.
+    pub waive: IndexMap<String, String>,
+    /// Cover points and bins that are not part of the goal, each with the reason.
+    pub exclude: IndexMap<String, String>,
+    /// When a run ends.
+    pub limits: Limits,
+    /// Changes to the tests that come with the bench, and further tests.
+    pub test: IndexMap<String, TestConfig>,
+}
+
+impl BenchFile {
+    /// The version of the format that this release writes.
+    pub const VERSION: u32 = 1;
+
+    /// Reads a bench file.
+    pub fn parse(source: &Source) -> Result<Self> {
+        // A newer format would fail on its new keys, so the version is looked at first.
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: Option<u32>,
+        }
+        if let Some(version) =
+            source.parse_toml::<Versioned>()?.version.filter(|&v| v != Self::VERSION)
+        {
+            let message = format!("this release reads version {}, not {version}", Self::VERSION);
+            return Err(
+                source.locate(Error::input(message).help("upgrade Pinwright").key("version"))
+            );
+        }
+        source.parse_toml()
+    }
+
+    /// The JSON Schema of a bench file.
+    pub fn schema() -> schemars::Schema {
+        schemars::schema_for!(BenchFile)
+    }
+}
+
+/// The `[design]` table. Paths start from the folder of the bench file.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct DesignSection {
+    /// The module under test. Needed only if several are not instantiated.
+    pub top: Option<String>,
+    /// SystemVerilog and Verilog files, and C or C++ files for DPI.
+    pub sources: OneOrMany<PathBuf>,
+    /// Files that list sources and options, as for Verilator's `-f`.
+    pub filelists: OneOrMany<PathBuf>,
+    /// Where `` `include `` looks.
+    pub include_dirs: OneOrMany<PathBuf>,
+    /// Preprocessor macros. An empty string only defines the name.
+    pub defines: BTreeMap<String, Scalar>,
+    /// Parameters of the top module.
+    pub parameters: BTreeMap<String, Scalar>,
+    /// Arguments for `$test$plusargs` and `$value$plusargs`, like `"+verbose"`.
+    pub plusargs: OneOrMany<String>,
+    /// More arguments for Verilator.
+    pub verilator_flags: OneOrMany<String>,
+    /// Internal signals to read, by their path below the top module.
+    pub probes: OneOrMany<String>,
+    /// Internal signals to read and to force.
+    pub forces: OneOrMany<String>,
+    /// The type of each interface port whose declaration leaves it open, like `"axi_if.slave"`.
+    pub interface_ports: BTreeMap<String, String>,
+}
+
+/// The value of a parameter or macro.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a number, a string, true or false")]
+pub enum Scalar {
+    /// Stands for 1 or 0.
+    Flag(bool),
+    /// A whole number.
+    Integer(i64),
+    /// A real number.
+    Real(f64),
+    /// A Verilog literal or any other text.
+    Text(String),
+}
+
+impl Scalar {
+    fn text(&self) -> String {
+        match self {
+            Self::Flag(flag) => u8::from(*flag).to_string(),
+            Self::Integer(number) => number.to_string(),
+            Self::Real(number) => format!("{number:?}"),
+            Self::Text(text) => text.clone(),
+        }
+    }
+}
+
+impl DesignSection {
+    pub(super) fn design(&self, folder: &Path) -> Design {
+        let texts = |values: &BTreeMap<String, Scalar>| {
+            values.iter().map(|(name, value)| (name.clone(), value.text())).collect()
+        };
+        let mut design = Design::new().base(folder);
+        design.top = self.top.clone();
+        design.sources = self.sources.to_vec();
+        design.filelists = self.filelists.to_vec();
+        design.include_dirs = self.include_dirs.to_vec();
+        design.defines = texts(&self.defines);
+        design.parameters = texts(&self.parameters);
+        design.verilator_flags = self.verilator_flags.to_vec();
+        design.probes = self.probes.to_vec();
+        design.forces = self.forces.to_vec();
+        design.interface_ports = self.interface_ports.clone();
+        design
+    }
+}
+
+/// A `[test.NAME]` table: it changes the test of that name, or makes a new one from another.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct TestConfig {
+    /// For a new test, the one that it starts from; by default the first.
+    pub like: Option<String>,
+    /// What the test is for.
+    pub about: Option<String>,
+    /// Leaves the test out unless `--test` names it.
+    pub skip: bool,
+    /// How many cycles its random traffic lasts.
+    pub cycles: Option<u64>,
+    /// Whether it resets the design in mid-traffic.
+    pub resets: Option<bool>,
+    /// The pace of each interface that differs in this test.
+    pub pace: IndexMap<String, Pace>,
+    /// Inputs that are tied differently in this test.
+    pub tie: IndexMap<String, Bits>,
+    /// More plusargs.
+    pub plusargs: OneOrMany<String>,
+}

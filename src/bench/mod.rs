@@ -1,0 +1,23 @@
+//! Bench files, and the runs that they describe.
+//!
+//! A [`Target`] names a bench, [`Bench::open`] reads it, and [`Bench::run`] simulates one
+//! [`RunSpec`] and gives its [`RunRecord`].
+
+mod areas;
+mod assembly;
+mod bundled;
+mod file;
+mod open;
+mod record;
+mod replay;
+mod run;
+mod summary;
+
+pub use assembly::Assembly;
+pub use bundled::bundled_names;
+pub use file::{BenchFile, DesignSection, TestConfig};
+pub use open::{Bench, Target, Test};
+pub use record::{RunRecord, RunSpec};
+pub use replay::{Replay, ReplayOptions};
+pub use run::Keep;
+pub use summary::{FailedRun, Summary};

@@ -1,0 +1,200 @@
+//! Finds a bench, builds its design and lists its tests.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use pinwright_build::Builder;
+use serde::{Deserialize, Serialize};
+
+use super::areas::AREAS;
+use super::{BenchFile, TestConfig, bundled, bundled_names};
+use crate::base::{Context, Error, Result, Source, lookup};
+use crate::sim::{self, Design, Library, Variant};
+
+/// Which bench to open and what the command line changes in it. Run records store it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Target {
+    /// A bundled name or the path of a bench file.
+    pub bench: String,
+    /// Parameters that replace those of the bench file.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub parameters: BTreeMap<String, String>,
+    /// Macros that replace those of the bench file.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub defines: BTreeMap<String, String>,
+    /// Plusargs, which come before those of the bench file.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub plusargs: Vec<String>,
+}
+
+impl Target {
+    /// A bundled name or a bench file, as it is.
+    pub fn new(bench: impl Into<String>) -> Self {
+        Self { bench: bench.into(), ..Self::default() }
+    }
+}
+
+/// One test case of a bench.
+#[derive(Clone, Debug, Default)]
+pub struct Test {
+    /// Its name.
+    pub name: String,
+    /// The built-in test that it is, or is made from.
+    pub kind: String,
+    /// What it is for.
+    pub about: String,
+    /// Whether it resets the design in mid-traffic.
+    pub resets: bool,
+    /// How long its random traffic lasts, if not as long as the bench's.
+    pub cycles: Option<u64>,
+    /// Whether it is directed: it has no random traffic for `--cycles` to lengthen.
+    pub directed: bool,
+    /// Its table in the bench file, or an empty one.
+    pub config: TestConfig,
+}
+
+impl Test {
+    /// A built-in test with random traffic.
+    pub fn random(name: &str, about: &str) -> Self {
+        Self { name: name.into(), kind: name.into(), about: about.into(), ..Self::default() }
+    }
+
+    /// A built-in test that lasts as long as its sequences do.
+    pub fn directed(name: &str, about: &str) -> Self {
+        Self { directed: true, ..Self::random(name, about) }
+    }
+
+    /// Adds resets in mid-traffic.
+    #[must_use]
+    pub fn with_resets(self) -> Self {
+        Self { resets: true, ..self }
+    }
+}
+
+/// A bench that has been read and whose design is built.
+pub struct Bench {
+    /// What it is called in reports and the names of folders.
+    pub name: String,
+    /// How to open it again from any folder.
+    pub target: Target,
+    /// What its file says.
+    pub file: BenchFile,
+    /// Its file, for errors that point into it.
+    pub source: Source,
+    /// Its design, compiled as [`Bench::open`] was asked to.
+    pub library: Library,
+    /// Its tests, those that are skipped by default too.
+    pub tests: Vec<Test>,
+}
+
+impl Bench {
+    /// Reads a bench, and builds its design or finds it in the cache.
+    pub fn open(target: &Target, variant: Variant) -> Result<Self> {
+        let mut target = target.clone();
+        let bundled =
+            bundled::bench_file(&target.bench).filter(|_| !Path::new(&target.bench).is_file());
+        let mut source = match bundled {
+            Some((path, text)) => Source::new(Path::new("rtl").join(path), text),
+            None => read(&mut target)?,
+        };
+        let file = BenchFile::parse(&source)?;
+        let as_linked = variant == Variant::default()
+            && target.parameters.is_empty()
+            && target.defines.is_empty();
+        let library = match bundled.filter(|_| as_linked).and_then(|_| sim::linked(&target.bench)) {
+            Some(library) => library,
+            None => {
+                if let Some((path, text)) = bundled {
+                    let root = bundled::unpack(Builder::from_env()?.cache_dir())?;
+                    source = Source::new(root.join(path), text);
+                }
+                Library::build(&design(&target, &file, &source)?, variant)?
+            }
+        };
+        let name = source.path().file_stem().unwrap_or_default().to_string_lossy();
+        let name = if name == "bench" { library.top().to_owned() } else { name.into_owned() };
+        let mut bench = Self { name, target, file, source, library, tests: Vec::new() };
+        bench.tests = bench.find_tests().map_err(|error| bench.source.locate(error))?;
+        Ok(bench)
+    }
+
+    /// The test called `name`.
+    pub fn test(&self, name: &str) -> Result<&Test> {
+        Ok(&self.tests[lookup("test", name, self.tests.iter().map(|test| &test.name))?])
+    }
+
+    /// The tests called `names`, or with none given, all that are not skipped.
+    pub fn select(&self, names: &[String]) -> Result<Vec<&Test>> {
+        if !names.is_empty() {
+            return names.iter().map(|name| self.test(name)).collect();
+        }
+        let tests: Vec<&Test> = self.tests.iter().filter(|test| !test.config.skip).collect();
+        if tests.is_empty() {
+            return Err(Error::input(format!("every test of `{}` is skipped", self.name)));
+        }
+        Ok(tests)
+    }
+
+    /// Identifies the text of the bench file.
+    pub fn file_hash(&self) -> String {
+        blake3::hash(self.source.text().as_bytes()).to_hex()[..16].to_owned()
+    }
+
+    fn find_tests(&self) -> Result<Vec<Test>> {
+        let mut tests: Vec<Test> = Vec::new();
+        for area in AREAS {
+            let new = (area.tests)(self, &tests)?;
+            tests.extend(new);
+        }
+        let built_in = tests.len();
+        for (name, config) in &self.file.test {
+            let position = tests.iter().position(|test| test.name == *name);
+            let names = tests[..built_in].iter().map(|test| &test.name);
+            let like = config.like.as_ref().map(|like| lookup("test", like, names)).transpose();
+            let like = like.key("like").key(name).key("test")?.or(position).unwrap_or(0);
+            let like = tests.get(like).cloned().unwrap_or_default();
+            let test = Test {
+                name: name.clone(),
+                about: config.about.clone().unwrap_or(like.about),
+                resets: config.resets.unwrap_or(like.resets),
+                cycles: config.cycles.or(like.cycles),
+                config: config.clone(),
+                ..like
+            };
+            match position {
+                Some(position) => tests[position] = test,
+                None => tests.push(test),
+            }
+        }
+        Ok(tests)
+    }
+}
+
+/// Reads the target's bench file, and makes its path absolute.
+fn read(target: &mut Target) -> Result<Source> {
+    let mut path = PathBuf::from(&target.bench);
+    if !path.exists() && path.extension().is_none() && path.components().count() == 1 {
+        return Err(Error::unknown("bench file or bundled bench", &target.bench, bundled_names()));
+    }
+    if path.is_dir() {
+        path.push("bench.toml");
+    }
+    let source = Source::read(&path)?;
+    let absolute = std::path::absolute(&path).map_err(|cause| Error::reading(&path, cause))?;
+    target.bench = absolute.to_string_lossy().into_owned();
+    Ok(source)
+}
+
+fn design(target: &Target, file: &BenchFile, source: &Source) -> Result<Design> {
+    let mut design = file.design.design(source.folder());
+    if design.sources.is_empty() && design.filelists.is_empty() {
+        let error = Error::input(format!("{} names no sources", source.path().display()));
+        let help =
+            "list them under [design] as sources = [\"top.sv\"], or start with `pinwright init`";
+        return Err(source.locate(error.help(help).key("design")));
+    }
+    design.parameters.extend(target.parameters.clone());
+    design.defines.extend(target.defines.clone());
+    Ok(design)
+}

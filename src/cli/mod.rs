@@ -1,0 +1,69 @@
+//! The command line: arguments in, exit code out.
+
+mod list;
+mod options;
+mod replay;
+mod run;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::base::Result;
+
+/// Verifies SystemVerilog with Verilator and Rust.
+#[derive(Parser)]
+#[command(name = "pinwright", version, after_help = EXIT_CODES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXIT_CODES: &str = "Exit codes: 0 passed; 1 the design failed a check or a coverage goal was \
+                          missed; 2 bad usage or input; 3 a build or a tool failed.";
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Run),
+    Replay(replay::Replay),
+    List(list::List),
+}
+
+/// Whether the design passed, which decides between exit codes 0 and 1.
+type Passed = bool;
+
+impl Command {
+    fn execute(self) -> Result<Passed> {
+        match self {
+            Self::Run(command) => command.execute(),
+            Self::Replay(command) => command.execute(),
+            Self::List(command) => command.execute(),
+        }
+    }
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    match Arguments::parse().command.execute() {
+        Ok(passed) => ExitCode::from(u8::from(!passed)),
+        Err(error) => {
+            remark(&error);
+            if std::env::args_os().any(|argument| argument == "--json") {
+                print(serde_json::json!({ "status": "error", "message": error.to_string() }));
+            }
+            ExitCode::from(error.exit_code())
+        }
+    }
+}
+
+/// Writes a line of the result. A reader that has gone away does not change the verdict.
+fn print(line: impl Display) {
+    let _ = writeln!(io::stdout(), "{line}");
+}
+
+/// Writes a line that is not part of the result.
+fn remark(line: impl Display) {
+    let _ = writeln!(io::stderr(), "{line}");
+}

@@ -1,0 +1,80 @@
+//! Options that several commands share.
+
+use std::fmt::Display;
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::{print, remark};
+use crate::base::{Error, Result};
+use crate::bench::{Bench, Target};
+use crate::sim::Variant;
+
+/// Changes to how the design is built.
+#[derive(Args)]
+pub(super) struct Overrides {
+    /// Set a parameter of the top module
+    #[arg(short = 'G', value_name = "NAME=VALUE", value_parser = parameter)]
+    pub parameters: Vec<(String, String)>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = define)]
+    pub defines: Vec<(String, String)>,
+}
+
+fn parameter(text: &str) -> Result<(String, String), &'static str> {
+    define(text).ok().filter(|(_, value)| !value.is_empty()).ok_or("write it as NAME=VALUE")
+}
+
+fn define(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=').unwrap_or((text, "")) {
+        ("", _) => Err("the name is missing"),
+        (name, value) => Ok((name.to_owned(), value.to_owned())),
+    }
+}
+
+impl Overrides {
+    /// The benches that `words` name. A word that starts with `+` is a plusarg for all of them.
+    pub fn targets(&self, words: &[String]) -> Result<Vec<Target>> {
+        let (plusargs, benches): (Vec<_>, Vec<_>) =
+            words.iter().cloned().partition(|w| w.starts_with('+'));
+        if benches.is_empty() {
+            return Err(
+                Error::input("name a bench file or a bundled bench").help("see `pinwright list`")
+            );
+        }
+        let target = |bench| {
+            let mut target = Target::new(bench);
+            target.parameters.extend(self.parameters.iter().cloned());
+            target.defines.extend(self.defines.iter().cloned());
+            target.plusargs.clone_from(&plusargs);
+            target
+        };
+        Ok(benches.into_iter().map(target).collect())
+    }
+}
+
+/// Where results go.
+#[derive(Args)]
+pub(super) struct Output {
+    /// The folder for records, waves and reports
+    #[arg(long, value_name = "DIR", default_value = "pinwright-out")]
+    pub out: PathBuf,
+    /// Print one JSON object; other lines go to standard error
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// Prints a line for people, keeping it out of the way of JSON.
+pub(super) fn say(json: bool, line: impl Display) {
+    if json { remark(line) } else { print(line) }
+}
+
+/// Opens a bench, and shows Verilator's warnings if its design had to be compiled.
+pub(super) fn open(target: &Target, variant: Variant) -> Result<Bench> {
+    let bench = Bench::open(target, variant)?;
+    let built = bench.library.built();
+    if built.compiled && !built.warnings.is_empty() {
+        remark(built.warnings.trim_end());
+    }
+    Ok(bench)
+}

@@ -1,0 +1,65 @@
+//! `pinwright run`.
+
+use std::time::Instant;
+
+use clap::Args;
+
+use super::options::{Output, Overrides, open, say};
+use super::{Passed, print};
+use crate::base::{Error, Result, Time};
+use crate::bench::{Keep, RunSpec, Summary};
+use crate::report::{json, terminal};
+use crate::sim::{Variant, WaveFormat};
+
+/// Run each test of a bench once
+#[derive(Args)]
+pub(super) struct Run {
+    /// A bench file or a bundled name, and any +PLUSARGS
+    #[arg(value_name = "BENCH", required = true)]
+    words: Vec<String>,
+    /// Run only this test; may be repeated
+    #[arg(long, value_name = "TEST")]
+    test: Vec<String>,
+    /// The seed of all random choices
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// How many cycles the random traffic of each run lasts
+    #[arg(long, value_name = "N")]
+    cycles: Option<u64>,
+    /// Write an FST file and a transaction log of each whole run
+    #[arg(long)]
+    waves: bool,
+    #[command(flatten)]
+    overrides: Overrides,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Run {
+    pub fn execute(self) -> Result<Passed> {
+        let [target] = &self.overrides.targets(&self.words)?[..] else {
+            return Err(Error::input("`run` takes one bench").help("`regress` takes several"));
+        };
+        let waves = self.waves.then_some(WaveFormat::Fst);
+        let bench = open(target, Variant { waves, ..Variant::default() })?;
+        let (mut summary, start) = (Summary::default(), Instant::now());
+        for test in bench.select(&self.test)? {
+            let spec = RunSpec { cycles: self.cycles, ..RunSpec::new(&test.name, self.seed) };
+            let folder = bench.run_folder(&self.output.out, &spec);
+            let keep = Keep {
+                folder: Some(folder.clone()),
+                waves: self.waves.then_some(Time::ZERO..Time::NEVER),
+                log_from: self.waves.then_some(Time::ZERO),
+            };
+            let record = bench.run(&spec, &keep)?;
+            record.save(&folder)?;
+            say(self.output.json, terminal::run(&record, &folder));
+            summary.add(&record, &folder);
+        }
+        say(self.output.json, terminal::summary(&summary, start.elapsed()));
+        if self.output.json {
+            print(json::summary(&summary));
+        }
+        Ok(summary.is_pass())
+    }
+}
