@@ -26,6 +26,9 @@ class Instance {
   void finish() const { table_.finish(handle_); }
   void arm(bool armed) const { table_.arm(handle_, armed); }
   uint64_t next_event() const { return table_.next_event(handle_); }
+  size_t copy_counts(rust::Slice<uint32_t> counts, bool store) const {
+    return table_.copy_counts(handle_, counts.data(), counts.size(), store);
+  }
   void dump(uint64_t time) const { table_.dump(handle_, time); }
   void close_waves() const { table_.close_waves(handle_); }
 

@@ -5,8 +5,8 @@ mod support;
 use std::collections::HashSet;
 
 use pinwright::base::{Bits, Draw, Time};
-use pinwright::sim::{Design, Library, Model, Stop, StopKind, Variant, WaveFormat};
-use support::{Project, library, library_as, repo};
+use pinwright::sim::{Design, Library, Model, StopKind, Variant, WaveFormat};
+use support::{Project, cycle, get, library, library_as, repo, set};
 
 fn design(name: &str) -> Design {
     Design::new().base(repo("tests/designs/model")).source(format!("{name}.sv"))
@@ -14,24 +14,6 @@ fn design(name: &str) -> Design {
 
 fn model(name: &str) -> Model {
     Model::new(&library(&design(name)), 1, &[]).unwrap()
-}
-
-fn set(model: &Model, pin: &str, value: u64) {
-    model.pin(pin).unwrap().set(value).unwrap();
-}
-
-fn get(model: &Model, pin: &str) -> u64 {
-    model.pin(pin).unwrap().get()
-}
-
-fn cycle(model: &mut Model, number: u64) -> Result<(), Stop> {
-    for level in [0, 1] {
-        set(model, "clk", level);
-        let time = Time::ns(10 * number + 5 * level);
-        model.eval(time)?;
-        model.dump(time);
-    }
-    Ok(())
 }
 
 #[test]
@@ -227,4 +209,36 @@ fn code_coverage_names_the_users_file_and_what_ran() {
         point.unwrap_or_else(|| panic!("{text}")).rsplit(' ').next().unwrap()
     };
     assert_eq!((count(18), count(17)), ("3", "0"));
+}
+
+#[test]
+fn exactly_the_bits_that_change_after_power_on_count_as_toggled() {
+    let library = library_as(&design("shapes"), Variant { waves: None, code_coverage: true });
+    let mut model = Model::new(&library, 1, &[]).unwrap();
+    let flip = |model: &mut Model, pin: &str| {
+        for _ in 0..4 {
+            set(model, pin, get(model, pin) ^ 1);
+            model.eval(Time::ZERO).unwrap();
+        }
+    };
+    set(&model, "wide_i[8]", 1);
+    model.eval(Time::ZERO).unwrap();
+    model.set_checks_armed(false);
+    flip(&mut model, "quad_i[1]");
+    model.set_checks_armed(true);
+    let bits = ["quad_i[0]", "quad_i[33]", "quad_i[63]", "wide_i[199]", "wide_i[31]", "wide_i[64]"];
+    bits.iter().for_each(|pin| flip(&mut model, pin));
+
+    // Counts keep their meaning in another model.
+    let mut other = Model::new(&library, 2, &[]).unwrap();
+    other.set_coverage_counts(&model.coverage_counts()).unwrap();
+    assert!(other.set_coverage_counts(&[1]).is_err());
+    let text = other.code_coverage().unwrap();
+    assert_eq!(text, model.code_coverage().unwrap());
+    let hit = text.lines().filter(|point| point.contains("v_toggle") && !point.ends_with(" 0"));
+    let names =
+        hit.filter_map(|point| point.split("\u{1}o\u{2}").nth(1)?.split([':', '\u{1}']).next());
+    let outputs = bits.map(|pin| pin.replace("_i", "_o"));
+    let expected = bits.into_iter().chain(outputs.iter().map(String::as_str));
+    assert_eq!(HashSet::<&str>::from_iter(names), HashSet::from_iter(expected));
 }

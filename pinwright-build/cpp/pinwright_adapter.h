@@ -60,8 +60,13 @@ struct Adapter final : pinwright_instance {
 
 #ifdef PINWRIGHT_COVERAGE
   bool write_coverage(const char* path) override {
-    coveragep()->write(path);
-    return true;
+    if (names_points) {
+      coveragep()->write(path);
+      return true;
+    }
+    const auto twin = std::make_unique<Adapter>(seed, 0, nullptr, host, true);
+    for (size_t at = 0; at < counters.size(); ++at) *twin->counters[at] = *counters[at];
+    return twin->write_coverage(path);
   }
 #endif
 };
@@ -70,7 +75,11 @@ struct Adapter final : pinwright_instance {
 
 pinwright_instance* pinwright::construct(uint64_t seed, int argc, const char** argv,
                                          pinwright_host host) {
-  return new Adapter{seed, argc, argv, host};
+#ifdef PINWRIGHT_COVERGROUPS
+  return new Adapter{seed, argc, argv, host, true};
+#else
+  return new Adapter{seed, argc, argv, host, false};
+#endif
 }
 
 pinwright_status pinwright::eval(pinwright_instance* instance, uint64_t time) {
@@ -82,5 +91,8 @@ pinwright_status pinwright::eval(pinwright_instance* instance, uint64_t time) {
   } catch (...) {
     instance->give_up();
   }
+#ifdef PINWRIGHT_COVERAGE
+  instance->was_evaluated = true;
+#endif
   return instance->status;
 }

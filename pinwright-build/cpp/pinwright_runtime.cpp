@@ -70,8 +70,8 @@ std::vector<std::pair<const char*, pinwright_reference*>>& references() {
 std::atomic<pinwright_instance*> pinwright_instance::last_entered{nullptr};
 
 pinwright_instance::pinwright_instance(uint64_t seed, int argc, const char** argv,
-                                       pinwright_host host)
-    : seed{seed}, host{host} {
+                                       pinwright_host host, bool names_points)
+    : names_points{names_points}, seed{seed}, host{host} {
   enter_slowly();
   threads(1);
 #if VERILATOR_VERSION_INTEGER >= 5024000
@@ -122,6 +122,32 @@ uint64_t pinwright::scope_key(const char* scope) {
   uint64_t key = mix(current().seed + 1);
   for (; *scope; ++scope) key = mix(key + static_cast<unsigned char>(*scope));
   return key;
+}
+
+bool pinwright::add_counters(uint32_t* first, int count) {
+  pinwright_instance& instance = current();
+  for (uint32_t* counter = first; counter != first + count; ++counter) {
+    *counter = 0;
+    instance.counters.push_back(counter);
+  }
+  return instance.names_points;
+}
+
+void pinwright::count_toggles(Toggle* state, uint32_t* counters, uint64_t word, uint64_t fresh) {
+  if (!current().armed || !current().was_evaluated) {
+    state->first_or_fallen = word;
+    return;
+  }
+  state->seen |= fresh;
+  for (; fresh; fresh &= fresh - 1) counters[__builtin_ctzll(fresh)] = 1;
+}
+
+void pinwright::count_edges(Toggle* state, uint32_t* counters, uint64_t fallen, uint64_t risen) {
+  if (!current().armed || !current().was_evaluated) return;
+  state->first_or_fallen |= fallen;
+  state->seen |= risen;
+  for (; fallen; fallen &= fallen - 1) counters[2 * __builtin_ctzll(fallen)] = 1;
+  for (; risen; risen &= risen - 1) counters[2 * __builtin_ctzll(risen) + 1] = 1;
 }
 
 void pinwright::did_not_settle() {
@@ -272,6 +298,15 @@ int write_coverage(pinwright_instance* instance, const char* path) {
   return guarded(instance, [&] { done = instance->write_coverage(path); }) && done;
 }
 
+size_t copy_counts(pinwright_instance* instance, uint32_t* counts, size_t length, int store) {
+  if (length != instance->counters.size()) return instance->counters.size();
+  for (uint32_t* counter : instance->counters) {
+    if (store) *counter = *counts;
+    *counts++ = *counter;
+  }
+  return length;
+}
+
 void dump(pinwright_instance* instance, uint64_t time) {
   guarded(instance, [&] { instance->dump_waves(time); });
 }
@@ -311,6 +346,7 @@ extern "C" __attribute__((visibility("default"))) const pinwright_table pinwrigh
     table::take_output,
     table::open_waves,
     table::write_coverage,
+    table::copy_counts,
     table::dump,
     table::close_waves,
     table::find_reference,

@@ -15,6 +15,7 @@ void vl_stop_maybe(const char* file, int line, const char* hier, bool maybe);
 
 #include <atomic>
 #include <string>
+#include <vector>
 
 #include "pinwright_table.h"
 #include "verilated.h"
@@ -22,7 +23,8 @@ void vl_stop_maybe(const char* file, int line, const char* hier, bool maybe);
 
 // All that does not depend on the design. The adapter derives from it.
 struct pinwright_instance : VerilatedContext {
-  pinwright_instance(uint64_t seed, int argc, const char** argv, pinwright_host host);
+  pinwright_instance(uint64_t seed, int argc, const char** argv, pinwright_host host,
+                     bool names_points);
   virtual ~pinwright_instance();
 
   virtual void* signal(uint32_t slot) = 0;
@@ -49,6 +51,10 @@ struct pinwright_instance : VerilatedContext {
   // An exception left the model half evaluated.
   bool broken = false;
   bool armed = true;
+  bool was_evaluated = false;
+  // Naming coverage points costs far more than a short run, so it waits until they are written.
+  const bool names_points;
+  std::vector<uint32_t*> counters;
   uint32_t stops = 0;
   uint32_t stop_line = 0;
   const uint64_t seed;
@@ -91,6 +97,39 @@ inline uint64_t power_on(uint64_t key, const void* variable, const void* element
 inline void power_on_wide(uint64_t key, const void* variable, EData* words, int bits) {
   for (; bits > 0; bits -= 32, ++words) {
     *words = power_on(key, variable, words, bits < 32 ? bits : 32);
+  }
+}
+
+// Clears and lists coverage counters. Returns whether their points are to be named now.
+bool add_counters(uint32_t* first, int count);
+
+// What is known of up to 64 bits of a signal: its first value and the bits that have changed
+// since, or the bits that have fallen and those that have risen.
+struct Toggle {
+  uint64_t first_or_fallen, seen;
+};
+
+// These count nothing at power-on, when values are random.
+void count_toggles(Toggle* state, uint32_t* counters, uint64_t word, uint64_t fresh);
+void count_edges(Toggle* state, uint32_t* counters, uint64_t fallen, uint64_t risen);
+
+inline void toggle(Toggle* state, int bits, uint32_t* counters, uint64_t word) {
+  const uint64_t fresh = (word ^ state->first_or_fallen) & ~state->seen & (~0ULL >> (64 - bits));
+  if (VL_UNLIKELY(fresh)) count_toggles(state, counters, word, fresh);
+}
+
+inline void rise_and_fall(Toggle* state, int bits, uint32_t* counters, uint64_t now, uint64_t was) {
+  const uint64_t mask = ~0ULL >> (64 - bits);
+  const uint64_t fallen = was & ~now & ~state->first_or_fallen & mask;
+  const uint64_t risen = now & ~was & ~state->seen & mask;
+  if (VL_UNLIKELY(fallen | risen)) count_edges(state, counters, fallen, risen);
+}
+
+template <typename Now, typename Was>
+void rise_and_fall_wide(Toggle* state, int bits, uint32_t* counters, const Now& now, const Was& was) {
+  for (int word = 0; 32 * word < bits; ++word) {
+    rise_and_fall(state + word, std::min(32, bits - 32 * word), counters + 64 * word, now[word],
+                  was[word]);
   }
 }
 

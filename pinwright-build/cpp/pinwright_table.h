@@ -57,6 +57,8 @@ typedef struct pinwright_table {
   // These two return 0 on failure, or if the design was built without the feature.
   int (*open_waves)(pinwright_instance*, const char* path);
   int (*write_coverage)(pinwright_instance*, const char* path);
+  // Copies the code coverage counters out, or in, if `length` is their number, which it returns.
+  size_t (*copy_counts)(pinwright_instance*, uint32_t* counts, size_t length, int store);
   void (*dump)(pinwright_instance*, uint64_t time);
   void (*close_waves)(pinwright_instance*);
   // The index of a reference model written in C, or -1.

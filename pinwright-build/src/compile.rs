@@ -9,7 +9,9 @@ use crate::cache::{self, Cache};
 use crate::elaborate::{GENERATED, Session};
 use crate::error::Result;
 use crate::inputs::{Inputs, extension};
+use crate::power_on::PowerOn;
 use crate::rewrite::Rewriter;
+use crate::toggles::Toggles;
 use crate::tools::{self, Verilator};
 use crate::{Variant, WaveFormat};
 
@@ -33,6 +35,8 @@ pub(crate) const FLAGS: &[&str] = &[
     "-fno-stack-protector",
     "-pipe",
 ];
+
+const TOGGLE_STATE: &str = "  public:\n    pinwright::Toggle __Vtoggles[PINWRIGHT_TOGGLES]{};\n";
 
 /// Less C++ than this compiles sooner, and runs faster, as one translation unit.
 const SMALLEST_UNIT: usize = 256 << 10;
@@ -113,15 +117,24 @@ impl Compilation<'_> {
             cache::entries(&generated).filter(|path| matches!(&*extension(path), "cpp" | "h"));
         let files: Vec<_> =
             code.map(|path| Ok((cache::read(&path)?, path))).collect::<Result<_>>()?;
+        let headers =
+            files.iter().filter(|(_, path)| extension(path) == "h").map(|(text, _)| &**text);
+        let power_on = PowerOn::new(headers, &session.two_state_outputs);
         let rewriter =
-            Rewriter::new(self.verilator.version, files.iter().map(|(text, _)| text.as_str()));
+            Rewriter::new(self.verilator.version, files.iter().map(|(text, _)| &**text), power_on);
         let mut stems = listed(makefile, "VM_CLASSES_");
         stems.extend(listed(makefile, "VM_SUPPORT_"));
-        let (mut hot, mut cold) = (Vec::new(), Vec::new());
+        let (mut hot, mut cold, mut toggles) = (Vec::new(), Vec::new(), Toggles::default());
         for (text, path) in &files {
-            let text = rewriter.rewrite(text);
-            cache::write(path, &text)?;
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+            let text = match self.variant.code_coverage && stem.starts_with("Vmodel___024root") {
+                true if extension(path) == "h" => {
+                    rewriter.rewrite(text).replacen("  public:\n", TOGGLE_STATE, 1)
+                }
+                true => rewriter.rewrite(&toggles.rewrite(text)),
+                false => rewriter.rewrite(text),
+            };
+            cache::write(path, &text)?;
             if extension(path) == "cpp" && stems.contains(&&*stem) {
                 let runs_once = stem.ends_with("__Slow") && !text.contains("pinwright::power_on");
                 let size = text.lines().map(|line| line.trim_start().len()).sum::<usize>();
@@ -135,10 +148,10 @@ impl Compilation<'_> {
         let mut jobs = Vec::new();
         let hot = split(hot).into_iter().map(|unit| (unit, self.optimise));
         for (unit, optimise) in hot.chain(split(cold).into_iter().map(|unit| (unit, false))) {
-            let mut text: String =
-                unit.iter().map(|stem| format!("#include \"{stem}.cpp\"\n")).collect();
+            let mut text = format!("#define PINWRIGHT_TOGGLES {}\n", toggles.count.max(1));
+            text.extend(unit.iter().map(|stem| format!("#include \"{stem}.cpp\"\n")));
             if unit.iter().any(|stem| stem == "Vmodel") {
-                text += &self.adapter(session, has_delays)?;
+                text += &self.adapter(session, makefile, has_delays)?;
             }
             let stem = format!("unit{}", jobs.len());
             cache::write(&generated.join(format!("{stem}.cpp")), text)?;
@@ -147,7 +160,7 @@ impl Compilation<'_> {
         Ok(jobs)
     }
 
-    fn adapter(&self, session: &Session, has_delays: bool) -> Result<String> {
+    fn adapter(&self, session: &Session, makefile: &str, has_delays: bool) -> Result<String> {
         let header = cache::read(&self.folder.join(GENERATED).join("Vmodel.h"))?;
         let mut text = "#define PINWRIGHT_SIGNALS".to_owned();
         for (slot, (member, bytes)) in session.members.iter().enumerate() {
@@ -163,6 +176,8 @@ impl Compilation<'_> {
             ("VCD", self.variant.waves == Some(WaveFormat::Vcd)),
             ("COVERAGE", self.variant.code_coverage),
             ("DELAYS", has_delays),
+            // Their points are made while the model runs, so they cannot be named later.
+            ("COVERGROUPS", makefile.contains("verilated_covergroup")),
         ] {
             text.extend(used.then(|| format!("\n#define PINWRIGHT_{feature}")));
         }

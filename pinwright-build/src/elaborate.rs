@@ -1,6 +1,6 @@
 //! Runs Verilator on a design: first to learn its ports, then to write its C++.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::process::Command;
 
@@ -10,14 +10,18 @@ use crate::cache;
 use crate::design::literal;
 use crate::error::{Error, Result};
 use crate::inputs::Inputs;
-use crate::netlist::Netlist;
-use crate::port::{Direction, Port, storage_bytes};
-use crate::tools::{self, Verilator};
+use crate::interfaces::{self, InterfacePort};
+use crate::netlist::{Module, Netlist};
+use crate::packages;
+use crate::port::{Port, storage_bytes};
+use crate::tools::{self, Printed, Verilator};
 use crate::tree::Node;
+use crate::wrapper::{WRAPPER, Wrapper};
 use crate::{Variant, WaveFormat};
 
 /// The folder, in the scratch folder, that Verilator writes to.
 pub(crate) const GENERATED: &str = "generated";
+const PACKAGE: (&str, &str) = ("pinwright_pkg.sv", include_str!("../sv/pinwright_pkg.sv"));
 const FIRST_WITH_JSON: u32 = 5030;
 
 /// What a design looks like from outside.
@@ -40,9 +44,19 @@ pub(crate) struct Session<'a> {
     verilator: &'a Verilator,
     inputs: &'a Inputs,
     folder: &'a Path,
+    sources: Vec<String>,
+    wrapped: bool,
+    /// Warnings of our own.
+    notes: String,
     pub elaborated: Elaborated,
     /// The C++ name and the size of each top-level member, by slot.
     pub members: Vec<(String, u64)>,
+    pub two_state_outputs: HashSet<String>,
+}
+
+pub(crate) fn unclear_top(names: &[&str]) -> Error {
+    Error::input(format!("the top module could be any of {}", names.join(", ")))
+        .with_help("name one with `--top`, or with `top` in the bench file")
 }
 
 impl<'a> Session<'a> {
@@ -52,58 +66,116 @@ impl<'a> Session<'a> {
         folder: &'a Path,
     ) -> Result<Self> {
         inputs.links.create_in(folder)?;
+        let (notes, elaborated, members, two_state_outputs) = Default::default();
+        let sources = inputs.sources.clone();
         let mut session = Self {
             verilator,
             inputs,
             folder,
-            elaborated: Elaborated::default(),
-            members: Vec::new(),
+            sources,
+            wrapped: false,
+            notes,
+            elaborated,
+            members,
+            two_state_outputs,
         };
-        let (netlist, warnings) = session.netlist()?;
-        let top = match netlist.roots()[..] {
-            [top] => top,
+        let (netlist, ports) = session.first_netlist()?;
+        let root = match netlist.roots()[..] {
+            [root] => root,
             [] => return Err(Error::input("the sources hold no module")),
-            ref several => {
-                let names: Vec<_> = several.iter().map(|module| module.name.as_str()).collect();
-                return Err(Error::input(format!(
-                    "the top module could be any of {}",
-                    names.join(", ")
-                ))
-                .with_help("name one with `--top`, or with `top` in the bench file"));
+            ref roots => {
+                return Err(unclear_top(&Vec::from_iter(roots.iter().map(|root| &*root.name))));
             }
         };
-        session.elaborated.top = top.name.clone();
-        session.elaborated.warnings = warnings;
-        for variable in &top.variables {
-            if let Some(value) = &variable.parameter {
-                session.elaborated.parameters.insert(variable.name.clone(), value.clone());
-            }
-            if let (Some(ty), true) = (&variable.ty, variable.direction != Direction::Internal) {
-                let slot = session.members.len() as u32;
-                session.elaborated.ports.extend(Port::all_in(
-                    slot,
-                    &variable.name,
-                    variable.direction,
-                    ty,
-                ));
-                session.members.push((
-                    variable.member.clone(),
-                    ty.elements() * storage_bytes(ty.width()) as u64,
-                ));
-            }
+        let mut inner = root.instances.iter().filter_map(|(_, id)| netlist.module(id));
+        let top = inner.find(|module| session.wrapped && !module.is_interface).unwrap_or(root);
+        let dotted = inputs.parameters.keys().filter_map(|name| Some(name.split_once('.')?.0));
+        let mut named = dotted.chain(inputs.interface_ports.keys().map(String::as_str));
+        if let Some(name) = named.find(|name| ports.iter().all(|port| port.name != *name)) {
+            return Err(Error::input(format!("`{}` has no interface port `{name}`", top.name)));
         }
+
+        let mut wrapper = Wrapper::new(inputs, &top.name);
+        wrapper.add_ports(top);
+        ports.iter().try_for_each(|port| wrapper.add_interface(port, &netlist, root))?;
+        wrapper.add_shells(&netlist, top, "");
+        wrapper.add_probes(&netlist, top)?;
+        if wrapper.is_needed() {
+            session.wrap(&wrapper)?;
+        }
+        session.describe(top, &wrapper);
+        session.two_state_outputs = netlist.two_state_outputs();
         Ok(session)
     }
 
-    fn netlist(&self) -> Result<(Netlist, String)> {
+    fn describe(&mut self, top: &Module, wrapper: &Wrapper) {
+        let elaborated = &mut self.elaborated;
+        elaborated.top = top.name.clone();
+        let parameters =
+            top.variables.iter().filter_map(|it| Some((it.name.clone(), it.parameter.clone()?)));
+        elaborated.parameters = parameters.collect();
+        for (slot, signal) in (0..).zip(&wrapper.signals) {
+            let (ty, list) = (
+                &signal.ty,
+                if signal.is_port { &mut elaborated.ports } else { &mut elaborated.extra_pins },
+            );
+            list.extend(Port::all_in(slot, &signal.pin, signal.direction, ty));
+            self.members
+                .push((signal.member.clone(), ty.elements() * storage_bytes(ty.width()) as u64));
+        }
+        for port in &wrapper.skipped {
+            self.notes += &format!(
+                "%Warning: the port `{port}` has no pin: it is too large, or not made of bits\n"
+            );
+        }
+        elaborated.warnings += &self.notes;
+    }
+
+    /// Elaborates the design, mending what Verilator cannot take as it is given.
+    fn first_netlist(&mut self) -> Result<(Netlist, Vec<InterfacePort>)> {
+        let read = |name: &String| cache::read(&self.folder.join(name));
+        let texts: Vec<_> = self.sources.iter().map(read).collect::<Result<_>>()?;
+        let mut sorted: Vec<_> =
+            packages::order(&texts).into_iter().map(|at| self.sources[at].clone()).collect();
+        if texts.iter().any(|text| text.contains("pinwright_pkg")) {
+            cache::write(&self.folder.join(PACKAGE.0), PACKAGE.1)?;
+            self.sources.insert(0, PACKAGE.0.to_owned());
+            sorted.insert(0, PACKAGE.0.to_owned());
+        }
+        let has_interface_ports =
+            |error: &Error| error.to_string().contains("Interfaced port on top level");
+        let mut result = self.netlist();
+        if sorted != self.sources && result.as_ref().is_err_and(|error| !has_interface_ports(error))
+        {
+            self.sources = sorted;
+            result = self.netlist();
+        }
+        if !result.as_ref().is_err_and(has_interface_ports) {
+            return Ok((result?, Vec::new()));
+        }
+        let (top, ports) = interfaces::find(&self.run(&["-E", "-P"])?.stdout, self.inputs)?;
+        let mut trial = Wrapper::new(self.inputs, &top);
+        ports.iter().for_each(|port| trial.instantiate(port, &[]));
+        self.wrap(&trial)?;
+        Ok((self.netlist()?, ports))
+    }
+
+    fn wrap(&mut self, wrapper: &Wrapper) -> Result<()> {
+        self.wrapped = true;
+        let configuration = format!("`verilator_config\n{}", wrapper.configuration);
+        cache::write(&self.folder.join(format!("{WRAPPER}.vlt")), configuration)?;
+        cache::write(&self.folder.join(format!("{WRAPPER}.sv")), wrapper.text())
+    }
+
+    fn netlist(&mut self) -> Result<Netlist> {
         let json = self.verilator.version >= FIRST_WITH_JSON;
-        let warnings =
-            self.run(&[if json { "--json-only" } else { "--xml-only" }, "--Mdir", "tree"])?;
+        let only = if json { "--json-only" } else { "--xml-only" };
+        self.elaborated.warnings = self.run(&[only, "--Mdir", "tree"])?.stderr;
         let tree = match json {
             true => Node::from_json(&cache::read(&self.folder.join("tree/Vmodel.tree.json"))?)?,
             false => Node::from_xml(&cache::read(&self.folder.join("tree/Vmodel.xml"))?)?,
         };
-        Ok((Netlist::new(&tree), warnings))
+        Ok(Netlist::new(&tree))
     }
 
     /// Writes the model's C++.
@@ -119,12 +191,11 @@ impl<'a> Session<'a> {
             None => &[],
         });
         options.extend(variant.code_coverage.then_some("--coverage"));
-        self.elaborated.warnings = self.run(&options)?;
+        self.elaborated.warnings = self.run(&options)?.stderr + &self.notes;
         Ok(())
     }
 
-    /// Returns the warnings.
-    fn run(&self, options: &[&str]) -> Result<String> {
+    fn run(&self, options: &[&str]) -> Result<Printed> {
         let inputs = self.inputs;
         let mut command = Command::new(&self.verilator.path);
         command.current_dir(self.folder).args(options);
@@ -136,6 +207,8 @@ impl<'a> Session<'a> {
             "-Wno-fatal",
             "--relative-includes",
         ]);
+        // Names in C++ are no concern of the user.
+        command.arg("-Wno-SYMRSVDWORD");
         // One tick of the model is then one tick of the kernel.
         command.args(["--timescale", "1ns/1ps", "--timescale-override", "/1ps"]);
         command
@@ -144,12 +217,33 @@ impl<'a> Session<'a> {
             "" => format!("-D{name}"),
             value => format!("-D{name}={value}"),
         }));
-        command.args(
-            inputs.parameters.iter().map(|(name, value)| format!("-G{name}={}", literal(value))),
-        );
-        command.args(inputs.top.iter().flat_map(|top| ["--top-module", top]));
-        command.args(&inputs.flags).args(&inputs.sources);
+        command.args(self.wrapped.then(|| format!("{WRAPPER}.vlt")));
+        if !inputs.forces.is_empty() {
+            command.args(["-Wno-MULTIDRIVEN", "-Wno-BLKANDNBLK"]);
+        }
+        command.args(&inputs.flags).args(&self.sources);
         command.args(inputs.libraries.iter().flat_map(|file| ["-v", file]));
-        Ok(tools::run(&mut command, "Verilator")?.stderr)
+        if self.wrapped {
+            // Old versions do not know a warning that the wrapper turns off.
+            command.args(["-Wfuture-ENUMVALUE", "--top-module", WRAPPER, &format!("{WRAPPER}.sv")]);
+        } else {
+            let own = inputs.parameters.iter().filter(|(name, _)| !name.contains('.'));
+            command.args(own.map(|(name, value)| format!("-G{name}={}", literal(value))));
+            command.args(inputs.top.iter().flat_map(|top| ["--top-module", top]));
+        }
+        tools::run(&mut command, "Verilator").map_err(|error| {
+            let text = error.to_string();
+            let usage = [
+                "from the command line were not found",
+                "Specified --top-module",
+                "Invalid option",
+            ];
+            match text.lines().find(|line| usage.iter().any(|sign| line.contains(sign))) {
+                Some(line) => {
+                    Error::input(format!("Verilator: {}", line.trim_start_matches("%Error: ")))
+                }
+                None => error,
+            }
+        })
     }
 }

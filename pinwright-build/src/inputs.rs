@@ -189,6 +189,10 @@ impl Inputs {
             return Err(Error::input(format!("{} is not a file", path.display())));
         }
         let link = self.links.file(path);
+        if !link.contains('/') {
+            // Linked by itself, it has no neighbours to include.
+            self.add_search(path.parent().unwrap_or(path));
+        }
         let before = self.contents.insert(link.clone(), hash_file(path).reading(path)?);
         Ok(before.is_none().then_some(link))
     }

@@ -26,11 +26,16 @@ mod elaborate;
 mod error;
 mod filelist;
 mod inputs;
+mod interfaces;
 mod netlist;
+mod packages;
 mod port;
+mod power_on;
 mod rewrite;
+mod toggles;
 mod tools;
 mod tree;
+mod wrapper;
 
 pub use builder::{Builder, Built};
 pub use cargo::fail_build_script;

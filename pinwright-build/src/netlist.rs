@@ -1,7 +1,8 @@
 //! The modules of an elaborated design, with their variables and instances.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
+use crate::error::{Error, Result};
 use crate::port::{Direction, Range, Type};
 use crate::tree::Node;
 
@@ -15,6 +16,9 @@ pub(crate) struct Variable {
     pub ty: Option<Type>,
     /// The value, if this is a parameter that can be set.
     pub parameter: Option<String>,
+    pub is_constant: bool,
+    /// Whether its type starts at zero, as `bit` and `int` do.
+    pub is_two_state: bool,
 }
 
 #[derive(Default)]
@@ -26,11 +30,11 @@ pub(crate) struct Module {
     pub variables: Vec<Variable>,
     /// The name of each instance, and its module's `id`.
     pub instances: Vec<(String, String)>,
-    pub modports: HashMap<String, Vec<(String, Direction)>>,
+    pub modports: BTreeMap<String, Vec<(String, Direction)>>,
 }
 
 pub(crate) struct Netlist {
-    modules: Vec<Module>,
+    modules: BTreeMap<String, Module>,
 }
 
 type Types<'a> = HashMap<&'a str, &'a Node>;
@@ -51,15 +55,64 @@ impl Netlist {
             module
         };
         let modules = tree.children.iter().filter(|node| matches!(&*node.kind, "module" | "iface"));
-        Self { modules: modules.map(module).collect() }
+        Self { modules: modules.map(module).map(|module| (module.id.clone(), module)).collect() }
+    }
+
+    pub fn module(&self, id: &str) -> Option<&Module> {
+        self.modules.get(id)
+    }
+
+    /// The C++ names of the outputs, in any module, that start at zero.
+    pub fn two_state_outputs(&self) -> HashSet<String> {
+        let variables = self.modules.values().flat_map(|module| &module.variables);
+        let outputs =
+            variables.filter(|port| port.direction == Direction::Output && port.is_two_state);
+        outputs.map(|port| port.member.clone()).collect()
+    }
+
+    /// The variable at a path below `top`, its module, and the type of the part selected.
+    pub fn signal<'a>(
+        &'a self,
+        top: &'a Module,
+        path: &str,
+    ) -> Result<(&'a Module, &'a Variable, Type)> {
+        let wrong = |cause: String| {
+            Error::input(format!("cannot reach `{path}` in `{}`: {cause}", top.name))
+        };
+        let (mut module, mut rest) = (top, path);
+        while let Some((child, below)) = module.instances.iter().find_map(|(name, id)| {
+            Some((self.module(id)?, rest.strip_prefix(name)?.strip_prefix('.')?))
+        }) {
+            (module, rest) = (child, below);
+        }
+        let found = module.variables.iter().find_map(|variable| {
+            let part = rest.strip_prefix(&variable.name)?;
+            (part.is_empty() || part.starts_with(['.', '['])).then_some((variable, part))
+        });
+        let Some((variable, part)) = found else {
+            let signals =
+                module.variables.iter().filter(|signal| !signal.is_constant && signal.ty.is_some());
+            let names = module
+                .instances
+                .iter()
+                .map(|(name, _)| name)
+                .chain(signals.map(|signal| &signal.name));
+            let mut names: Vec<_> = names.map(String::as_str).collect();
+            names.sort_by_key(|name| strsim::damerau_levenshtein(name, rest));
+            names.truncate(8);
+            return Err(wrong(format!("the module `{}` has no `{rest}`", module.name))
+                .with_help(format!("its closest names are {}", names.join(", "))));
+        };
+        let ty = variable.ty.as_ref().ok_or_else(|| wrong("it is not made of bits".into()))?;
+        ty.select(part).map(|(ty, _)| (module, variable, ty)).map_err(wrong)
     }
 
     /// The modules that nothing instantiates.
     pub fn roots(&self) -> Vec<&Module> {
-        let used: std::collections::HashSet<_> =
-            self.modules.iter().flat_map(|module| &module.instances).map(|(_, id)| id).collect();
+        let used: HashSet<_> =
+            self.modules.values().flat_map(|module| &module.instances).map(|(_, id)| id).collect();
         self.modules
-            .iter()
+            .values()
             .filter(|module| !module.is_interface && !used.contains(&module.id))
             .collect()
     }
@@ -74,6 +127,10 @@ impl Module {
                     name,
                     member: item.get("origName").to_owned(),
                     direction: direction(item),
+                    is_constant: ["param", "localparam"]
+                        .iter()
+                        .any(|kind| item.get(kind) == "true"),
+                    is_two_state: is_two_state(item.get("dtype_id"), types),
                     ty: resolve(item.get("dtype_id"), types),
                     parameter: (item.get("param") == "true").then(|| {
                         let value = item.children.first().map_or("", |value| value.get("name"));
@@ -84,7 +141,15 @@ impl Module {
                             .map_or_else(|| value.replace("\\\"", "\""), |n| n.to_string())
                     }),
                 }),
-                "instance" => self.instances.push((name, item.get("defName").to_owned())),
+                "instance" => {
+                    let names = match range(item) {
+                        Some(range) => range.indices().map(|at| format!("{name}[{at}]")).collect(),
+                        None => vec![name],
+                    };
+                    self.instances.extend(
+                        names.into_iter().map(|name| (name, item.get("defName").to_owned())),
+                    );
+                }
                 "begin" if item.get("name").is_empty() => self.add_items(item, prefix, types),
                 "begin" => self.add_items(item, &format!("{name}."), types),
                 "modport" => {
@@ -119,6 +184,25 @@ fn integer(text: &str, signed: bool) -> Option<i64> {
     }
 }
 
+fn range(array: &Node) -> Option<Range> {
+    let bounds = &array.children.iter().find(|child| child.kind == "range")?.children;
+    // Bounds are 32-bit integers, whether or not they are printed as signed.
+    let bound = |at: usize| {
+        integer(bounds.get(at)?.get("name"), false).map(|value| i64::from(value as i32))
+    };
+    Some(Range { left: bound(0)?, right: bound(1)? })
+}
+
+fn is_two_state(id: &str, types: &Types) -> bool {
+    types.get(id).is_some_and(|node| match node.kind.as_str() {
+        "basicdtype" => !["logic", "integer", "time"].contains(&node.get("name")),
+        "structdtype" | "uniondtype" => {
+            node.children.iter().all(|member| is_two_state(member.get("sub_dtype_id"), types))
+        }
+        _ => is_two_state(node.get("sub_dtype_id"), types),
+    })
+}
+
 fn resolve(id: &str, types: &Types) -> Option<Type> {
     let node = types.get(id)?;
     let inner = || resolve(node.get("sub_dtype_id"), types);
@@ -133,16 +217,7 @@ fn resolve(id: &str, types: &Types) -> Option<Type> {
             kinds.contains(&node.get(keyword)).then_some(Type::Vector(range))
         }
         "packarraydtype" | "unpackarraydtype" => {
-            let [left, right] =
-                &node.children.iter().find(|child| child.kind == "range")?.children[..]
-            else {
-                return None;
-            };
-            // Bounds are 32-bit integers, whether or not they are printed as signed.
-            let bound =
-                |node: &Node| integer(node.get("name"), false).map(|value| i64::from(value as i32));
-            let (range, element) =
-                (Range { left: bound(left)?, right: bound(right)? }, Box::new(inner()?));
+            let (range, element) = (range(node)?, Box::new(inner()?));
             Some(match node.kind.as_str() {
                 "packarraydtype" => Type::Packed(range, element),
                 _ => Type::Unpacked(range, element),

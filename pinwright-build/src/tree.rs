@@ -98,6 +98,7 @@ impl<'de> Visitor<'de> for NodeVisitor {
                 "dtypep" if wanted => "dtype_id",
                 "refDTypep" if wanted => "sub_dtype_id",
                 "modp" if wanted => "defName",
+                "isParam" if wanted => "localparam",
                 "isGParam" if wanted => "param",
                 _ => {
                     map.next_value::<IgnoredAny>()?;

@@ -60,6 +60,7 @@ mod bridge {
         fn finish(self: &Instance);
         fn arm(self: &Instance, armed: bool);
         fn next_event(self: &Instance) -> u64;
+        fn copy_counts(self: &Instance, counts: &mut [u32], store: bool) -> usize;
         fn dump(self: &Instance, time: u64);
         fn close_waves(self: &Instance);
         fn take_stop(self: &Instance) -> RawStop;

@@ -2,6 +2,7 @@
 
 mod clock;
 mod dpi;
+mod driver;
 mod ffi;
 mod kernel;
 mod library;
@@ -14,6 +15,7 @@ mod stop;
 
 pub use clock::{ClockConfig, ClockId, Gating};
 pub use dpi::{CReference, SharedMemory};
+pub use driver::Driver;
 pub(crate) use kernel::Kernel;
 pub use kernel::Moment;
 pub use library::{Library, Linked, linked};

@@ -173,6 +173,22 @@ impl Model {
         Ok(self.library.built().restore_paths(&String::from_utf8_lossy(&text)))
     }
 
+    /// The code coverage counters, without names, which is far quicker than their text. Their
+    /// order is the same in all models of one library. A toggle counts at most once in a run,
+    /// and only while checks are armed.
+    pub fn coverage_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.running.instance.copy_counts(&mut [], false)];
+        self.running.instance.copy_counts(&mut counts, false);
+        counts
+    }
+
+    /// Replaces the counters, so that [`Model::code_coverage`] can name the sum of many runs.
+    pub fn set_coverage_counts(&mut self, counts: &[u32]) -> Result<()> {
+        let fits = self.running.instance.copy_counts(&mut counts.to_vec(), true) == counts.len();
+        fits.then_some(())
+            .ok_or_else(|| Error::input("the code coverage is of another build of the design"))
+    }
+
     /// Lets the RTL and its C sources reach a memory by name.
     pub fn share_memory(&mut self, name: &str, memory: Rc<RefCell<dyn SharedMemory>>) {
         self.running.memories.0.borrow_mut().push((name.to_owned(), memory));

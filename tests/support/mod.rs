@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use pinwright::sim::{Design, Library, Variant};
+use pinwright::base::Time;
+use pinwright::sim::{Design, Library, Model, Stop, Variant};
 use pinwright_build::Builder;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -38,6 +39,27 @@ pub fn library(design: &Design) -> Library {
 pub fn library_as(design: &Design, variant: Variant) -> Library {
     Library::load(builder().build(design, variant).unwrap_or_else(|error| panic!("{error}")))
         .unwrap()
+}
+
+/// Drives a pin of a bare model.
+pub fn set(model: &Model, pin: &str, value: u64) {
+    model.pin(pin).unwrap().set(value).unwrap();
+}
+
+/// Reads one.
+pub fn get(model: &Model, pin: &str) -> u64 {
+    model.pin(pin).unwrap().get()
+}
+
+/// Runs one 10 ns cycle of its `clk`, low then high.
+pub fn cycle(model: &mut Model, number: u64) -> Result<(), Stop> {
+    for level in [0, 1] {
+        set(model, "clk", level);
+        let time = Time::ns(10 * number + 5 * level);
+        model.eval(time)?;
+        model.dump(time);
+    }
+    Ok(())
 }
 
 /// The folder of a Python package that holds RTL, by its import name.

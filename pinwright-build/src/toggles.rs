@@ -1,0 +1,119 @@
+//! Makes toggle coverage cheap to compile and to run.
+//!
+//! Verilator counts every change of every bit. Here a whole word is tested against the bits not
+//! yet seen to change, so a signal costs next to nothing once it has toggled, and a bit counts
+//! once in a run. Code in a shape that is not recognised is left as it is.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+/// Neighbouring bits of one word, whose counters are neighbours too.
+struct Run {
+    /// Its bits differ from their first values where the signal's do.
+    word: String,
+    low: u32,
+    bits: u32,
+    counter: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct Toggles {
+    /// Where each signal's state is. The same test may appear in several functions.
+    places: HashMap<String, u32>,
+    /// How many words of state the model needs.
+    pub count: u32,
+}
+
+impl Toggles {
+    /// Rewrites a source file of the root module.
+    pub fn rewrite(&mut self, text: &str) -> String {
+        let lines: Vec<_> = text.lines().collect();
+        let (mut out, mut at, mut run) = (String::new(), 0, None::<Run>);
+        while at < lines.len() {
+            let found = bit_test(&lines[at..]);
+            if let (Some(run), Some((next, length))) = (&mut run, &found)
+                && (&run.word, run.low + run.bits, run.counter + run.bits)
+                    == (&next.word, next.low, next.counter)
+            {
+                run.bits += 1;
+                at += length;
+                continue;
+            }
+            if let Some(Run { word, low, bits, counter }) = run.take() {
+                let state = self.state(format!("{counter} {low} {bits} {word}"), 1);
+                let counters = format!("vlSymsp->__Vcoverage + {counter}");
+                let _ = writeln!(
+                    out,
+                    "    pinwright::toggle({state}, {bits}, {counters}, QData({word}) >> {low});"
+                );
+            }
+            match found {
+                Some((first, length)) => (run, at) = (Some(first), at + length),
+                None => {
+                    out.extend([self.word_test(lines[at]).as_deref().unwrap_or(lines[at]), "\n"]);
+                    at += 1;
+                }
+            }
+        }
+        out
+    }
+
+    fn state(&mut self, key: String, words: u32) -> String {
+        let place = *self.places.entry(key).or_insert_with(|| {
+            self.count += words;
+            self.count - words
+        });
+        format!("vlSelf->__Vtoggles + {place}")
+    }
+
+    /// Newer versions call a function that counts rises and falls.
+    fn word_test(&mut self, line: &str) -> Option<String> {
+        let (kind, arguments) =
+            line.trim_start().strip_prefix("VL_COV_TOGGLE_CHG_ST_")?.split_once('(')?;
+        let (width, rest) = arguments.split_once(", ")?;
+        let words = if kind == "W" { width.parse::<u32>().ok()?.div_ceil(32) } else { 1 };
+        let state = self.state(rest.split_once(',')?.0.to_owned(), words);
+        let wide = if kind == "W" { "_wide" } else { "" };
+        Some(format!("    pinwright::rise_and_fall{wide}({state}, {arguments}"))
+    }
+}
+
+/// Older versions write an `if` for each bit. Returns the one that starts here, and its lines.
+fn bit_test(lines: &[&str]) -> Option<(Run, usize)> {
+    lines[0].trim_start().strip_prefix("if (")?;
+    let body = lines.iter().position(|line| line.ends_with(['{', ';']))? + 1;
+    let counter = lines.get(body)?.trim_start().strip_prefix("vlSymsp->__Vcoverage[")?;
+    let counter = counter.split_once("].fetch_add(")?.0.parse().ok()?;
+    let end = body + 2 + lines[body + 1..].iter().position(|line| line.ends_with(';'))?;
+    let condition: String = lines[..body].iter().flat_map(|line| line.split_whitespace()).collect();
+    let remembers = lines[body + 1].contains("__Vtogcov__") && condition.contains("__Vtogcov__");
+    if !remembers || lines.get(end)?.trim() != "}" {
+        return None;
+    }
+    let condition = condition.strip_prefix("if(")?.strip_suffix("){")?;
+    let (word, low) = one_bit(condition).unwrap_or_else(|| (format!("({condition})!=0"), 0));
+    Some((Run { word, low, bits: 1, counter }, end + 1))
+}
+
+/// Reads a condition as one bit of a word.
+fn one_bit(condition: &str) -> Option<(String, u32)> {
+    let (mask, word) = condition.strip_prefix('(')?.strip_suffix(')')?.split_once('&')?;
+    let mask = number(mask).filter(|mask| mask.is_power_of_two())?;
+    // The bits of a 64-bit signal are each shifted down.
+    let shifted = || {
+        let (new, old) =
+            word.strip_prefix("((IData)((")?.strip_suffix(")))")?.split_once("))^(IData)((")?;
+        let ((new, shift), (old, same)) = (new.rsplit_once(">>")?, old.rsplit_once(">>")?);
+        let plain = mask == 1 && shift == same && !new.contains('(') && !old.contains('(');
+        plain.then_some((format!("({new}^{old})"), number(shift)? as u32))
+    };
+    shifted().or_else(|| Some((word.to_owned(), mask.trailing_zeros())))
+}
+
+fn number(literal: &str) -> Option<u64> {
+    let digits = literal.trim_end_matches(['U', 'L']);
+    digits
+        .strip_prefix("0x")
+        .map_or_else(|| digits.parse(), |hex| u64::from_str_radix(hex, 16))
+        .ok()
+}
