@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::base::{Bits, Error, OneOrMany, Result, Source};
+use crate::ral::RegistersConfig;
 use crate::sim::{ClockConfig, Design, ResetConfig};
 use crate::vip::{InterfaceConfig, Limits, Pace};
 
@@ -29,6 +30,8 @@ pub struct BenchFile {
     pub tie: IndexMap<String, Bits>,
     /// The interfaces, by name.
     pub interface: IndexMap<String, InterfaceConfig>,
+    /// The design's registers and tables.
+    pub registers: Option<RegistersConfig>,
     /// Rules that may be broken, each with the reason. A name may hold one `*`.
     pub waive: IndexMap<String, String>,
     /// Cover points and bins that are not part of the goal, each with the reason.
@@ -158,6 +161,11 @@ pub struct TestConfig {
     pub pace: IndexMap<String, Pace>,
     /// Inputs that are tied differently in this test.
     pub tie: IndexMap<String, Bits>,
+    /// The stimulus file or generator configuration to play onto each interface or channel, in
+    /// place of its random traffic.
+    pub play: IndexMap<String, PathBuf>,
+    /// The most cycles for which the design may hold up a vector that is played.
+    pub max_hold: Option<u64>,
     /// More plusargs.
     pub plusargs: OneOrMany<String>,
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use pinwright_build::Builder;
 use serde::{Deserialize, Serialize};
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::areas::AREAS;
 use super::{BenchFile, TestConfig, bundled, bundled_names};
 use crate::base::{Context, Error, Result, Source, lookup};
+use crate::ral::RegisterMap;
 use crate::sim::{self, Design, Library, Variant};
 
 /// Which bench to open and what the command line changes in it. Run records store it.
@@ -26,9 +28,16 @@ pub struct Target {
     /// Plusargs, which come before those of the bench file.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub plusargs: Vec<String>,
+    /// Stimulus to play in place of the bench's tests, by interface. The name may be empty if the
+    /// bench drives only one.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub play: BTreeMap<String, PathBuf>,
 }
 
 impl Target {
+    /// The test that [`Target::play`] makes.
+    pub(super) const PLAY_TEST: &str = "play";
+
     /// A bundled name or a bench file, as it is.
     pub fn new(bench: impl Into<String>) -> Self {
         Self { bench: bench.into(), ..Self::default() }
@@ -84,6 +93,8 @@ pub struct Bench {
     pub source: Source,
     /// Its design, compiled as [`Bench::open`] was asked to.
     pub library: Library,
+    /// Its registers, if it describes any.
+    pub register_map: Option<Rc<RegisterMap>>,
     /// Its tests, those that are skipped by default too.
     pub tests: Vec<Test>,
 }
@@ -98,7 +109,8 @@ impl Bench {
             Some((path, text)) => Source::new(Path::new("rtl").join(path), text),
             None => read(&mut target)?,
         };
-        let file = BenchFile::parse(&source)?;
+        let mut file = BenchFile::parse(&source)?;
+        file.play_only(&target)?;
         let as_linked = variant == Variant::default()
             && target.parameters.is_empty()
             && target.defines.is_empty();
@@ -114,7 +126,10 @@ impl Bench {
         };
         let name = source.path().file_stem().unwrap_or_default().to_string_lossy();
         let name = if name == "bench" { library.top().to_owned() } else { name.into_owned() };
-        let mut bench = Self { name, target, file, source, library, tests: Vec::new() };
+        let mut bench =
+            Self { name, target, file, source, library, register_map: None, tests: Vec::new() };
+        bench.register_map =
+            bench.read_register_map().map_err(|error| bench.source.locate(error))?;
         bench.tests = bench.find_tests().map_err(|error| bench.source.locate(error))?;
         Ok(bench)
     }
@@ -128,6 +143,9 @@ impl Bench {
     pub fn select(&self, names: &[String]) -> Result<Vec<&Test>> {
         if !names.is_empty() {
             return names.iter().map(|name| self.test(name)).collect();
+        }
+        if !self.target.play.is_empty() {
+            return Ok(vec![self.test(Target::PLAY_TEST)?]);
         }
         let tests: Vec<&Test> = self.tests.iter().filter(|test| !test.config.skip).collect();
         if tests.is_empty() {

@@ -1,5 +1,6 @@
 //! The command line: arguments in, exit code out.
 
+mod generate;
 mod list;
 mod options;
 mod replay;
@@ -28,6 +29,7 @@ const EXIT_CODES: &str = "Exit codes: 0 passed; 1 the design failed a check or a
 enum Command {
     Run(run::Run),
     Replay(replay::Replay),
+    Gen(generate::Generate),
     List(list::List),
 }
 
@@ -39,6 +41,7 @@ impl Command {
         match self {
             Self::Run(command) => command.execute(),
             Self::Replay(command) => command.execute(),
+            Self::Gen(command) => command.execute(),
             Self::List(command) => command.execute(),
         }
     }

@@ -1,5 +1,6 @@
 //! `pinwright run`.
 
+use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
@@ -26,6 +27,9 @@ pub(super) struct Run {
     /// How many cycles the random traffic of each run lasts
     #[arg(long, value_name = "N")]
     cycles: Option<u64>,
+    /// Play a stimulus file or a generator configuration in place of the tests; may be repeated
+    #[arg(long, value_name = "[INTERFACE=]FILE", value_parser = played, conflicts_with = "test")]
+    play: Vec<(String, PathBuf)>,
     /// Write an FST file and a transaction log of each whole run
     #[arg(long)]
     waves: bool,
@@ -35,11 +39,18 @@ pub(super) struct Run {
     output: Output,
 }
 
+fn played(text: &str) -> std::io::Result<(String, PathBuf)> {
+    let named = text.split_once('=').filter(|(name, _)| !name.contains('/'));
+    let (interface, file) = named.unwrap_or(("", text));
+    Ok((interface.to_owned(), std::path::absolute(file)?))
+}
+
 impl Run {
     pub fn execute(self) -> Result<Passed> {
-        let [target] = &self.overrides.targets(&self.words)?[..] else {
+        let [target] = &mut self.overrides.targets(&self.words)?[..] else {
             return Err(Error::input("`run` takes one bench").help("`regress` takes several"));
         };
+        target.play.extend(self.play);
         let waves = self.waves.then_some(WaveFormat::Fst);
         let bench = open(target, Variant { waves, ..Variant::default() })?;
         let (mut summary, start) = (Summary::default(), Instant::now());

@@ -12,6 +12,8 @@ use crate::vip::Registers;
 const WALKED: u64 = 1 << 14;
 /// The same for the bit bash, which spends four accesses on each bit.
 const BASHED: u64 = 16;
+/// The random test lasts as long as the run's traffic, and for at least this many turns.
+const LEAST_TURNS: u32 = 1000;
 
 /// Runs one of the ready-made tests, or [all](RegisterTest::All) of them in turn.
 pub async fn test_registers(registers: &Registers, test: RegisterTest) -> Result<()> {
@@ -239,7 +241,8 @@ impl Tester<'_> {
     async fn read_write(&mut self) -> Result<()> {
         let (map, run) = (self.registers.map(), self.registers.run());
         let subjects: Vec<_> = subjects(map, self.test).collect();
-        while run.generating()
+        let mut turns = 0..LEAST_TURNS;
+        while (turns.next().is_some() || run.generating())
             && let Some(mut draw) = self.stream.draw()
             && let Some(&first) = draw.pick(&subjects)
         {

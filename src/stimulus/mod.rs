@@ -46,6 +46,7 @@ use plan::Plan;
 pub struct Stimulus {
     layout: Layout,
     count: u64,
+    last_launch: u64,
     origin: Origin,
 }
 
@@ -81,8 +82,10 @@ impl Stimulus {
     }
 
     fn checked(layout: Layout, origin: Origin) -> Result<Self> {
-        let mut stimulus = Self { layout, count: 0, origin };
-        stimulus.count = stimulus.vectors()?.try_fold(0, |count, next| next.map(|_| count + 1))?;
+        let mut stimulus = Self { layout, count: 0, last_launch: 0, origin };
+        for vector in stimulus.vectors()? {
+            (stimulus.count, stimulus.last_launch) = (stimulus.count + 1, vector?.launch);
+        }
         Ok(stimulus)
     }
 
@@ -99,6 +102,11 @@ impl Stimulus {
     /// The number of vectors, where each sub-vector and each part of a split burst counts as one.
     pub fn count(&self) -> u64 {
         self.count
+    }
+
+    /// The launch time of the last vector.
+    pub fn last_launch(&self) -> u64 {
+        self.last_launch
     }
 
     /// The seed that the vectors come from, unless they come from a stimulus file.

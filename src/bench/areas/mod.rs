@@ -1,6 +1,8 @@
 //! The parts of a bench file beyond clocks and resets. Each brings tests and adds to a run.
 
 mod generic;
+mod player;
+mod registers;
 
 use super::{Assembly, Bench, Test};
 use crate::base::Result;
@@ -14,4 +16,5 @@ pub(super) struct Area {
 
 /// In the order of assembly. Those that claim interfaces by name come before those that take what
 /// is left, and checks on channels come after all that make channels.
-pub(super) const AREAS: &[Area] = &[generic::AREA];
+pub(super) const AREAS: &[Area] =
+    &[registers::MODEL, generic::AREA, registers::TRAFFIC, player::AREA];

@@ -228,12 +228,17 @@ impl Component for Monitor {
 
 impl Registers {
     /// Puts the registers on the channels that `config` names. The bench watches them, and drives
-    /// them too if it is the source of the requests.
-    pub fn attach_channels(&self, env: &mut Env, config: &AdapterConfig) -> Result<()> {
+    /// them too if told to `drive` and it is the source of the requests.
+    pub fn attach_channels(
+        &self,
+        env: &mut Env,
+        config: &AdapterConfig,
+        drive: bool,
+    ) -> Result<()> {
         let routes = Routes::new(env, config, self.map().address_unit())?;
         self.watch(routes.shape)?;
         let [reads, writes] = routes.by_direction.map(|route| route.requests.channel);
-        if env[writes].config().side == Side::Source {
+        if drive && env[writes].config().side == Side::Source {
             let for_writes = env.sequencer(writes)?;
             let for_reads =
                 if reads == writes { for_writes.clone() } else { env.sequencer(reads)? };

@@ -72,16 +72,11 @@ impl Drop for Turn<'_> {
 }
 
 impl Env {
-    /// Makes the model of the registers in `map`, whose bus is on `clock` and has `pins`. Give its
+    /// Makes the model of the registers in `map`, whose bus is on `clock`. Give its
     /// [predictor](Registers::predictor) to the bus's monitor, and [attach](Registers::attach) an
     /// adapter unless the bench only watches.
-    pub fn add_registers(
-        &mut self,
-        map: Rc<RegisterMap>,
-        clock: ClockId,
-        pins: &[String],
-    ) -> Registers {
-        let predictor = Predictor::new(self.run(), map, pins);
+    pub fn add_registers(&mut self, map: Rc<RegisterMap>, clock: ClockId) -> Registers {
+        let predictor = Predictor::new(self.run(), map);
         self.add_component(&[clock], predictor.clone());
         Registers { predictor, door: Rc::default() }
     }

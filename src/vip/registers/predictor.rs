@@ -52,7 +52,7 @@ pub(super) struct Shared {
 }
 
 impl Predictor {
-    pub(super) fn new(run: &Run, map: Rc<RegisterMap>, pins: &[String]) -> Self {
+    pub(super) fn new(run: &Run, map: Rc<RegisterMap>) -> Self {
         let mut names = Vec::new();
         let mut bin = |location, kind: &str, allows: fn(Access) -> bool| {
             let mut fields = map.fields(location).map(|(_, field)| field);
@@ -64,7 +64,7 @@ impl Predictor {
         };
         let both = |at| [bin(at, "read", Access::readable), bin(at, "write", Access::writable)];
         let bins = map.locations().map(both).collect();
-        let rule = |name| run.rule(format!("registers.{name}"), pins);
+        let rule = |name| run.rule(format!("registers.{name}"), &[]);
         Self(Rc::new(Shared {
             run: run.clone(),
             model: RefCell::new(RegisterModel::new(map.clone())),
