@@ -71,6 +71,11 @@ pub fn third_party(package: &str) -> PathBuf {
     folder
 }
 
+/// A program that `scripts/setup test` installs from PyPI, such as `peakrdl`.
+pub fn python_tool(name: &str) -> Command {
+    Command::new(third_party("python").join("bin").join(name))
+}
+
 /// A temporary folder to run the command in. Models are built unoptimised.
 pub struct Project {
     folder: TempDir,

@@ -1,0 +1,31 @@
+# Each target installs what it needs first (see scripts/setup).
+
+.PHONY: run test soak bench lint
+
+# Verifies the bundled switch with an optimised build.
+run:
+	@scripts/setup
+	cargo run --release --locked -- run switch
+
+test:
+	@scripts/setup test
+	cargo test --workspace --locked --no-fail-fast
+
+# The long sweeps that `make test` leaves out.
+soak:
+	@scripts/setup test
+	cargo test --workspace --locked --no-fail-fast --release --tests -- --ignored
+
+# Runs each benches/*/run, or only those named: make bench BENCHES=start
+BENCHES = $(patsubst benches/%/run,%,$(wildcard benches/*/run))
+bench:
+	@scripts/setup test
+	cargo build --release --locked
+	@set -e; for name in $(BENCHES); do \
+	  echo "== $$name"; \
+	  PINWRIGHT="$${CARGO_TARGET_DIR:-$(CURDIR)/target}/release/pinwright" benches/$$name/run; \
+	done
+
+lint:
+	@scripts/setup lint
+	scripts/lint
