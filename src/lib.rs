@@ -1,5 +1,6 @@
 //! Verifies SystemVerilog with Verilator and Rust.
 
+pub mod amba;
 pub mod base;
 pub mod bench;
 pub mod cli;

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::areas::AmbaConfig;
 use crate::base::{Bits, Error, OneOrMany, Result, Source};
 use crate::ral::RegistersConfig;
 use crate::sim::{ClockConfig, Design, ResetConfig};
@@ -30,6 +31,8 @@ pub struct BenchFile {
     pub tie: IndexMap<String, Bits>,
     /// The interfaces, by name.
     pub interface: IndexMap<String, InterfaceConfig>,
+    /// What lies behind each AXI or APB interface, and limits on its traffic, by its name.
+    pub amba: IndexMap<String, AmbaConfig>,
     /// The design's registers and tables.
     pub registers: Option<RegistersConfig>,
     /// Rules that may be broken, each with the reason. A name may hold one `*`.

@@ -9,6 +9,9 @@ use crate::sim::ClockId;
 
 /// A part of a bench that is stepped on its clocks while they are out of reset.
 pub trait Component {
+    /// Called once before power-on, when the bench is whole and its waivers are known.
+    fn start(&mut self, _cx: &mut Cx) {}
+
     /// Called once the channels have been sampled at a rising edge, and before sequences resume.
     /// What it sends is driven on the next falling edge.
     fn step(&mut self, cx: &mut Cx);
@@ -34,6 +37,10 @@ pub trait Component {
 
 /// Lets sequences and other components share a component.
 impl<C: Component> Component for Rc<RefCell<C>> {
+    fn start(&mut self, cx: &mut Cx) {
+        self.borrow_mut().start(cx);
+    }
+
     #[inline]
     fn step(&mut self, cx: &mut Cx) {
         self.borrow_mut().step(cx);
@@ -69,6 +76,11 @@ pub struct Cx {
 }
 
 impl Cx {
+    /// Every channel.
+    pub fn channels(&self) -> &[Channel] {
+        &self.channels
+    }
+
     /// Whether `clock` is rising in this step, for a component with several.
     #[inline]
     pub fn rose(&self, clock: ClockId) -> bool {

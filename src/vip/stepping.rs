@@ -41,6 +41,7 @@ impl Env {
 
     fn power_on(&mut self) -> Result<(), Stop> {
         self.cx.channels.iter_mut().for_each(Channel::start);
+        self.components.iter_mut().for_each(|(_, component)| component.start(&mut self.cx));
         self.kernel.model.set_checks_armed(self.resets.lines.is_empty());
         self.cx.run.0.in_reset.set(!self.resets.lines.is_empty());
         self.resume_sequences();

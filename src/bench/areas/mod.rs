@@ -1,8 +1,11 @@
 //! The parts of a bench file beyond clocks and resets. Each brings tests and adds to a run.
 
+mod amba;
 mod generic;
 mod player;
 mod registers;
+
+pub use amba::AmbaConfig;
 
 use super::{Assembly, Bench, Test};
 use crate::base::Result;
@@ -17,4 +20,4 @@ pub(super) struct Area {
 /// In the order of assembly. Those that claim interfaces by name come before those that take what
 /// is left, and checks on channels come after all that make channels.
 pub(super) const AREAS: &[Area] =
-    &[registers::MODEL, generic::AREA, registers::TRAFFIC, player::AREA];
+    &[registers::MODEL, amba::AREA, generic::AREA, registers::TRAFFIC, player::AREA];

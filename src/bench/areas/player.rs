@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Area;
+use crate::amba::PortLauncher;
 use crate::base::{Context, Error, Result};
 use crate::bench::{Assembly, BenchFile, Target, TestConfig};
 use crate::stimulus::Stimulus;
@@ -79,8 +80,13 @@ fn prepare(
     name: &str,
     path: &Path,
 ) -> Result<(Stimulus, Box<dyn Launcher>)> {
-    let env = &assembly.env;
-    let (channel, seed) = (env.channel(name)?, Some(env.run().choices().seed()));
+    let seed = Some(assembly.env.run().choices().seed());
+    if let Some(port) = assembly.port(name) {
+        let stimulus = Stimulus::open(path, seed, Some(&PortLauncher::layout(&port)?))?;
+        let launcher = PortLauncher::new(port, stimulus.layout())?;
+        return Ok((stimulus, Box::new(launcher)));
+    }
+    let (env, channel) = (&assembly.env, assembly.env.channel(name)?);
     let stimulus = Stimulus::open(path, seed, Some(&ChannelLauncher::layout(env, channel)?))?;
     let launcher = ChannelLauncher::new(env, channel, stimulus.layout())?;
     Ok((stimulus, Box::new(launcher)))

@@ -111,11 +111,12 @@ fn add_traffic(assembly: &mut Assembly) -> Result<()> {
         return Ok(());
     };
     let played = assembly.is_played(&bus);
-    match &config.adapter {
-        Some(adapter) => {
+    match (&config.adapter, assembly.port(&bus.name)) {
+        (Some(adapter), _) => {
             registers.attach_channels(&mut assembly.env, adapter, !played).key("adapter")
         }
-        None => Err(Error::input(format!("`{}` is a described bus", bus.name))
+        (None, Some(port)) => port.carry_registers(&registers, !played),
+        (None, None) => Err(Error::input(format!("`{}` is a described bus", bus.name))
             .help("say how it carries register operations, in [registers.adapter]")),
     }
     .key("registers")?;

@@ -51,6 +51,9 @@ pub enum Handshake {
     Pull,
     /// Each edge with `valid` is a transfer and spends a credit, which the sink later returns.
     Credit,
+    /// As `ValidReady`, but `ready` does not count in the first cycle of an offer, as on APB.
+    #[serde(skip)]
+    SetupAccess,
 }
 
 /// A handshake pin and its polarity.
@@ -159,6 +162,8 @@ pub struct ChannelConfig {
     pub max_wait: Option<u32>,
     /// Whether `valid` must still be low at the first edge after reset, as AXI demands.
     pub idle_after_reset: bool,
+    /// Whether [`Channel::moved`](super::Channel::moved) is to work.
+    pub watch_moves: bool,
     /// How the bench's end is paced.
     pub pace: Pace,
     /// Whether each transfer goes into the transaction log. Turn it off for beats of larger
@@ -185,6 +190,7 @@ impl ChannelConfig {
             overrun: false,
             max_wait: None,
             idle_after_reset: false,
+            watch_moves: false,
             pace: Pace::Hostile,
             log: true,
             cover: true,

@@ -124,7 +124,12 @@ impl Driver {
         if config.latency > 0 {
             drive_late(&self.late, &self.queue, seen);
         }
-        let Some(ready) = &config.ready else { return };
+        let Some(ready) = &config.ready else {
+            if config.handshake == Handshake::SetupAccess && !self.presenting {
+                self.present(true);
+            }
+            return;
+        };
         let waiting = seen.waited > 0;
         let mut want = self.pacer.go() & self.allowed;
         if !self.prompt.is_empty() {
@@ -134,6 +139,9 @@ impl Driver {
             Handshake::ValidReady | Handshake::ValidOnly => {
                 want & (waiting | !self.pacer.after_valid)
             }
+            // Outside the access phase `ready` must not matter.
+            Handshake::SetupAccess if !waiting => self.pacer.noise().is_some_and(|n| n & 1 == 1),
+            Handshake::SetupAccess => want,
             // A FIFO fills only by being written, and a writer may rely on that.
             Handshake::Push => want || self.accepting,
             Handshake::Pull => {

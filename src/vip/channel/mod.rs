@@ -30,6 +30,8 @@ pub struct Channel {
     template: Vec<u64>,
     /// Whether an offer is as good as a transfer, because it must hold and is already whole.
     offers_bind: bool,
+    /// The lines as the last rising edge left them.
+    lines_before: Option<[bool; 2]>,
 }
 
 impl Channel {
@@ -51,7 +53,7 @@ impl Channel {
         let offers_bind = latency == 0 && layout.fields().all(|field| field.2 != Vector::Reply);
         let driver = Driver::new(&config, &layout, run);
         let monitor = Monitor::new(config, layout, &template, run);
-        let mut channel = Self { monitor, driver, template, offers_bind };
+        let mut channel = Self { monitor, driver, template, offers_bind, lines_before: None };
         channel.restart();
         Ok(channel)
     }
@@ -131,6 +133,20 @@ impl Channel {
         self.monitor.waited
     }
 
+    /// Whether `valid`, and `ready`, changed between the edges, as only an input or an output
+    /// that depends on one can. Ask while stepping, and set [`ChannelConfig::watch_moves`].
+    #[inline]
+    pub fn moved(&self) -> [bool; 2] {
+        let now = self.lines();
+        self.lines_before.map_or([false; 2], |before| [before[0] != now[0], before[1] != now[1]])
+    }
+
+    #[inline]
+    fn lines(&self) -> [bool; 2] {
+        let ChannelConfig { valid, ready, .. } = &self.monitor.config;
+        [valid, ready].map(|line| line.as_ref().is_some_and(|line| line.pin.is_high()))
+    }
+
     /// How many transfers there have been.
     pub fn transfers(&self) -> u64 {
         self.monitor.transfers
@@ -169,12 +185,16 @@ impl Channel {
     }
 
     pub(super) fn restart(&mut self) {
+        self.lines_before = None;
         self.monitor.restart();
         self.driver.restart(&self.monitor.config);
     }
 
     #[inline]
     pub(super) fn drive(&mut self) {
+        if self.monitor.config.watch_moves {
+            self.lines_before = Some(self.lines());
+        }
         match self.monitor.config.side {
             Side::Source => self.driver.drive_source(&self.monitor),
             Side::Sink => self.driver.drive_sink(&self.monitor),
@@ -267,7 +287,8 @@ fn validate(config: &ChannelConfig) -> Result<()> {
     if config.latency > Channel::MAX_LATENCY {
         return Err(Error::input(format!("the latency is at most {}", Channel::MAX_LATENCY)));
     }
-    let optional_lines = matches!(handshake, Handshake::ValidReady | Handshake::ValidOnly);
+    let apb = *handshake == Handshake::SetupAccess;
+    let optional_lines = apb || matches!(handshake, Handshake::ValidReady | Handshake::ValidOnly);
     if !optional_lines && (config.valid.is_none() || config.ready.is_none()) {
         return Err(Error::input(format!("the handshake of `{name}` needs both of its lines")));
     }
@@ -290,7 +311,8 @@ fn validate(config: &ChannelConfig) -> Result<()> {
         check_direction(pin, drives(*side, vector))?;
     }
     let prompt_reply = |field: &FieldConfig| field.vector == Vector::Reply && !field.late;
-    if *side == Side::Sink && config.ready.is_none() && config.fields.iter().any(prompt_reply) {
+    let no_time = *side == Side::Sink && config.ready.is_none() && !apb;
+    if no_time && config.fields.iter().any(prompt_reply) {
         return Err(Error::input(format!("`{name}` cannot reply in the cycle of the request"))
             .help("a responder needs a ready line, or a latency of at least 1"));
     }

@@ -86,10 +86,11 @@ impl Monitor {
         let pins = lines.map(|line| &line.pin).chain(config.fields.iter().flat_map(|f| &f.pin));
         let pins: Vec<String> = pins.map(|pin| pin.name().to_owned()).collect();
         let rule = |name: &str| run.rule(format!("{}.{name}", config.name), &pins);
+        let apb = config.handshake == Handshake::SetupAccess;
         let rules = Rules {
             reset: rule("RESET"),
-            hold: rule("HOLD"),
-            stable: rule("STABLE"),
+            hold: rule(if apb { "PSETUP" } else { "HOLD" }),
+            stable: rule(if apb { "PSTABLE" } else { "STABLE" }),
             no_wait: rule("NOWAIT"),
             stuck: rule("STUCK"),
             latency: rule("WAIT"),
@@ -98,6 +99,7 @@ impl Monitor {
                 Handshake::FourPhase | Handshake::TwoPhase => "PHASE",
                 Handshake::Push | Handshake::Pull => "OVERRUN",
                 Handshake::Credit => "CREDIT",
+                Handshake::SetupAccess => "PSETUP",
             }),
         };
         let (gap, wait) = cover_points(&config, run);
@@ -191,6 +193,7 @@ impl Monitor {
         let (rule, side) = (&self.rules.own, self.config.side);
         match self.config.handshake {
             Handshake::ValidReady | Handshake::ValidOnly => (valid, ready),
+            Handshake::SetupAccess => (valid, ready && self.waited > 0),
             Handshake::Push => {
                 let allowed = self.config.overrun || side == Side::Source;
                 rule.check(ready || !valid || allowed, || "wrote while full".into());

@@ -1,0 +1,73 @@
+//! Puts a manager's transactions on AR, AW and W.
+
+use super::channels::{Channels, WriteChannels};
+use crate::amba::Shape;
+use crate::amba::issuer::{Issuer, Job};
+use crate::vip::Cx;
+
+/// How many addresses may queue in one direction before traffic stops for the other one too.
+const BACKLOG: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Manager {
+    /// The cycles for which AW (if above 0) or W (if below) is still held back.
+    skew: i32,
+}
+
+impl Manager {
+    #[inline]
+    pub fn step(&mut self, cx: &mut Cx, channels: &Channels, shape: &Shape, issuer: &mut Issuer) {
+        if let (true, Some(write)) = (self.skew != 0, &channels.write) {
+            self.hold(cx, write, self.skew - self.skew.signum());
+        }
+        self.feed(cx, channels, shape, issuer);
+    }
+
+    #[inline]
+    pub fn feed(&mut self, cx: &mut Cx, channels: &Channels, shape: &Shape, issuer: &mut Issuer) {
+        while !issuer.is_blocked() {
+            let (read, write) = (channels.read.as_ref(), channels.write.as_ref());
+            // Either of AW and W may run far ahead while the other is held up.
+            let room = [
+                read.is_some_and(|read| cx[read.ar.channel].queued() < BACKLOG),
+                write.is_some_and(|w| {
+                    cx[w.aw.channel].queued() < BACKLOG || cx[w.w.channel].queued() == 0
+                }),
+            ];
+            let Some(job) = issuer.next(room) else { return };
+            match (job.request(), read, write) {
+                (request, _, Some(write)) if request.write => {
+                    self.send_write(cx, write, shape, job)
+                }
+                (request, Some(read), _) => read.ar.encode(&request, cx[read.ar.channel].send()),
+                _ => {}
+            }
+        }
+    }
+
+    fn send_write(&mut self, cx: &mut Cx, channels: &WriteChannels, shape: &Shape, mut job: Job) {
+        let (WriteChannels { aw, w, .. }, request) = (channels, job.request());
+        if let Job::Random(drawn) = &job
+            && drawn.skew != 0
+            && cx[aw.channel].queued() + cx[w.channel].queued() == 0
+        {
+            self.hold(cx, channels, drawn.skew);
+        }
+        aw.encode(&request, cx[aw.channel].send());
+        let (burst, beats) = (request.burst, &mut cx[w.channel]);
+        for number in 0..burst.beats {
+            let (lanes, item) =
+                (burst.lanes(burst.beat_address(number), shape.bus_bytes), beats.send());
+            let strobes = job.beat(number, lanes, w.data.width(), &mut item[w.data.range()]);
+            w.put_strobes(item, strobes);
+            w.last.put(item, (number + 1 == burst.beats).into());
+            w.user.put(item, request.user);
+        }
+    }
+
+    fn hold(&mut self, cx: &mut Cx, channels: &WriteChannels, skew: i32) {
+        self.skew = skew;
+        cx[channels.aw.channel].allow(skew <= 0);
+        cx[channels.w.channel].allow(skew >= 0);
+    }
+}

@@ -1,0 +1,267 @@
+//! Checks that what lies behind some ports is a memory.
+
+use std::cell::RefCell;
+use std::ops::RangeInclusive;
+use std::rc::Rc;
+
+use super::burst::{PAGE_BYTES, overlap};
+use super::ledger::describe;
+use super::{Beat, Observer, Port, Request, Response, Shape};
+use crate::base::{Error, Result};
+use crate::vip::{Access, Memory, MemoryScoreboard, Rule, Run};
+
+/// What a memory check expects.
+#[derive(Clone, Default)]
+pub struct MemoryMap {
+    /// The addresses that hold data. None means all that the ports can reach.
+    pub ranges: Vec<RangeInclusive<u64>>,
+    /// Whether other addresses must get an error response. Otherwise traffic avoids them, and
+    /// accesses to them go unchecked.
+    pub errors_outside: bool,
+    /// Whether addresses that hold data may get an error response too.
+    pub errors_inside: bool,
+    /// Whether the contents outlast a reset.
+    pub survives_reset: bool,
+    /// The bytes that are known at power-on.
+    pub contents: Memory,
+    /// A last line for every failure.
+    pub hint: Option<String>,
+}
+
+/// Checks, to the byte, that reads through `ports` return what was written through any of them,
+/// and aims their random traffic at the map. The rules are `NAME.MISMATCH` and `NAME.RESPONSE`.
+pub fn check_memory(name: &str, ports: &[Port], map: MemoryMap) -> Result<()> {
+    Check::attach(name, ports, map, Failing::default()).map(drop)
+}
+
+/// Addresses within the map at which something behind the ports fails.
+#[derive(Default)]
+pub(super) struct Failing {
+    /// A transaction that touches these may get an error.
+    pub possibly: Vec<RangeInclusive<u64>>,
+    /// A read, and a write, that touches these must.
+    pub surely: [Vec<RangeInclusive<u64>>; 2],
+}
+
+pub(super) struct Check {
+    run: Run,
+    /// Each with the pages that it serves, so that no burst needs two and each has little to do.
+    boards: Vec<(RangeInclusive<u64>, RefCell<MemoryScoreboard>)>,
+    map: MemoryMap,
+    failing: Failing,
+    mismatch: Rule,
+    response: Rule,
+    hint: String,
+}
+
+impl Check {
+    pub fn attach(
+        name: &str,
+        ports: &[Port],
+        mut map: MemoryMap,
+        failing: Failing,
+    ) -> Result<Rc<Self>> {
+        let Some(run) = ports.first().map(Port::run) else {
+            return Err(Error::input(format!("`{name}` has no interface to check")));
+        };
+        if map.ranges.is_empty() {
+            map.ranges.extend(
+                ports.iter().map(|port| port.shape().last_address()).min().map(|last| 0..=last),
+            );
+        }
+        map.ranges.sort_by_key(|range| *range.start());
+        let mut boards: Vec<(RangeInclusive<u64>, RefCell<MemoryScoreboard>)> = Vec::new();
+        for range in &map.ranges {
+            let pages = range.start() & !(PAGE_BYTES - 1)..=range.end() | (PAGE_BYTES - 1);
+            if let Some((shared, _)) = boards.last_mut().filter(|last| overlap(&last.0, &pages)) {
+                *shared = *shared.start()..=*pages.end();
+            } else {
+                let mut board = MemoryScoreboard::default();
+                board.contents().clone_from(&map.contents);
+                boards.push((pages, RefCell::new(board)));
+            }
+        }
+        let pins: Vec<String> = ports.iter().flat_map(|port| port.pins().to_vec()).collect();
+        let check = Rc::new(Self {
+            run: run.clone(),
+            boards,
+            failing,
+            mismatch: run.rule(format!("{name}.MISMATCH"), &pins),
+            response: run.rule(format!("{name}.RESPONSE"), &pins),
+            hint: map.hint.as_ref().map_or_else(String::new, |hint| format!("\n{hint}")),
+            map,
+        });
+        for (number, port) in (0..).zip(ports) {
+            port.confine(&check.map.ranges, check.map.errors_outside)?;
+            port.observe(Side { number, ..Side::new(&check, port) });
+        }
+        Ok(check)
+    }
+
+    /// Also compares what is read through `port`, which lies behind the others and sees addresses
+    /// lower by `offset`. That shows damage on the way in which the way out would undo.
+    pub fn compare_behind(self: &Rc<Self>, port: &Port, offset: u64) {
+        port.observe(Side { offset, behind: true, ..Side::new(self, port) });
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Due {
+    Success,
+    Error,
+    #[default]
+    Either,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Tracked {
+    /// With the position of its board.
+    access: Option<(usize, Access)>,
+    write: bool,
+    due: Due,
+}
+
+/// Feeds one port's transactions to the check.
+struct Side {
+    check: Rc<Check>,
+    name: String,
+    shape: Shape,
+    number: u64,
+    offset: u64,
+    behind: bool,
+    /// By tag.
+    open: Vec<Tracked>,
+}
+
+impl Side {
+    fn new(check: &Rc<Check>, port: &Port) -> Self {
+        let (name, shape) = (port.name().to_owned(), *port.shape());
+        Self {
+            check: check.clone(),
+            name,
+            shape,
+            number: 0,
+            offset: 0,
+            behind: false,
+            open: Vec::new(),
+        }
+    }
+
+    #[inline]
+    fn track(&self, request: &Request) -> Tracked {
+        let (Check { run, boards, map, failing, .. }, write) = (&*self.check, request.write);
+        let (first, last) = request.burst.bytes().into_inner();
+        let bytes = first.wrapping_add(self.offset)..=last.wrapping_add(self.offset);
+        let touches = |ranges: &[RangeInclusive<u64>]| ranges.iter().any(|r| overlap(r, &bytes));
+        if write && self.behind {
+            return Tracked::default();
+        }
+        let position = boards.iter().position(|board| board.0.contains(bytes.start()));
+        let Some(position) = position.filter(|_| touches(&map.ranges)) else {
+            let due = if map.errors_outside && !self.behind { Due::Error } else { Due::Either };
+            return Tracked { access: None, write, due };
+        };
+        let due = match self.behind || touches(&failing.possibly) {
+            true if !self.behind && touches(&failing.surely[usize::from(write)]) => Due::Error,
+            false if !map.errors_inside => Due::Success,
+            _ => Due::Either,
+        };
+        let (mut board, now) = (boards[position].1.borrow_mut(), run.now().as_ps());
+        let access = if write {
+            // Strobes may name lanes below an unaligned address, if that rule is waived.
+            let word = self.shape.bus_bytes - 1;
+            board.begin_write(
+                now,
+                first & !word..=last | word,
+                self.number << 32 | u64::from(request.id),
+            )
+        } else {
+            board.begin_read(now, bytes)
+        };
+        Tracked { access: Some((position, access)), write, due }
+    }
+
+    #[cold]
+    fn wrong_response(&self, request: &Request, response: Response, tracked: Tracked) {
+        let expected = match tracked {
+            Tracked { due: Due::Success, .. } => "OKAY",
+            Tracked { access: None, .. } => "an error, as nothing has that address",
+            _ => "the error that its subordinate gave",
+        };
+        let Self { name, check, .. } = self;
+        check
+            .response
+            .fail(format!("{name}: {request} got {response}, expected {expected}{}", check.hint));
+    }
+
+    fn close(&self, Tracked { access, write, .. }: Tracked, stored: bool) {
+        let Some((position, access)) = access else { return };
+        let mut board = self.check.boards[position].1.borrow_mut();
+        if write {
+            board.end_write(self.check.run.now().as_ps(), access, stored);
+        } else {
+            board.end_read(access);
+        }
+    }
+}
+
+impl Observer for Side {
+    fn begin(&mut self, tag: usize, request: &Request) {
+        if self.open.len() <= tag {
+            self.open.resize(tag + 1, Tracked::default());
+        }
+        self.open[tag] = self.track(request);
+    }
+
+    fn beat(&mut self, tag: usize, request: &Request, beat: &Beat<'_>) {
+        let (Check { run, boards, mismatch, hint, .. }, tracked) = (&*self.check, self.open[tag]);
+        let Some((position, access)) = tracked.access.filter(|_| !beat.response.is_error()) else {
+            // Each beat of a read carries a response of its own.
+            let unmapped = tracked.access.is_none() && tracked.due == Due::Error;
+            if unmapped && !request.write && self.shape.responses && !beat.response.is_error() {
+                self.wrong_response(request, beat.response, tracked);
+            }
+            return;
+        };
+        let (mut board, address) =
+            (boards[position].1.borrow_mut(), beat.address.wrapping_add(self.offset));
+        if request.write {
+            return board.write(access, address, beat.data, beat.lanes);
+        }
+        match board.read(access, address, beat.data, beat.lanes) {
+            Ok(compared) => run.count_checks(compared.into()),
+            // With no response pins, a failed read looks like any other.
+            Err(_) if !self.shape.responses && tracked.due != Due::Success => {}
+            Err(wrong) => {
+                let (name, seen) = (&self.name, describe(&self.shape, request, beat));
+                let (number, seen) = (beat.number, seen.trim_start());
+                mismatch
+                    .fail(format!("{name}: {wrong}\nin beat {number} of {request}: {seen}{hint}"));
+            }
+        }
+    }
+
+    fn end(&mut self, tag: usize, request: &Request, response: Response) {
+        let tracked = std::mem::take(&mut self.open[tag]);
+        // OKAY to an exclusive write means "failed" from a subordinate that supports them, and
+        // "written" from one that does not.
+        let success = if request.exclusive { Response::ExOkay } else { Response::Okay };
+        // A failure behind a bridge may never reach the manager.
+        let trusted = tracked.due == Due::Success
+            || self.shape.responses && self.check.failing.possibly.is_empty();
+        self.close(tracked, response == success && trusted);
+        if self.shape.responses && tracked.due != Due::Either {
+            self.check.run.count_checks((tracked.due == Due::Error).into());
+            if response.is_error() != (tracked.due == Due::Error) {
+                self.wrong_response(request, response, tracked);
+            }
+        }
+    }
+
+    fn reset(&mut self) {
+        std::mem::take(&mut self.open).into_iter().for_each(|tracked| self.close(tracked, false));
+        if !self.check.map.survives_reset {
+            self.check.boards.iter().for_each(|board| board.1.borrow_mut().forget());
+        }
+    }
+}
