@@ -8,6 +8,7 @@ pub mod coverage;
 pub mod ethernet;
 pub mod protection;
 pub mod ral;
+pub mod regress;
 pub mod report;
 pub mod sequence;
 pub mod sim;

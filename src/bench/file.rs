@@ -39,6 +39,10 @@ pub struct BenchFile {
     pub waive: IndexMap<String, String>,
     /// Cover points and bins that are not part of the goal, each with the reason.
     pub exclude: IndexMap<String, String>,
+    /// Code that is not part of the goal, as `FILE[:LINE[-LINE]] [KIND [NAME]]`, with the reason.
+    pub exclude_code: IndexMap<String, String>,
+    /// Failures that are known, and do not fail a regression.
+    pub expect: Vec<super::Expectation>,
     /// When a run ends.
     pub limits: Limits,
     /// Changes to the tests that come with the bench, and further tests.

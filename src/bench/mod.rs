@@ -6,6 +6,7 @@
 mod areas;
 mod assembly;
 mod bundled;
+mod expect;
 mod file;
 mod open;
 mod record;
@@ -15,9 +16,10 @@ mod summary;
 
 pub use assembly::Assembly;
 pub use bundled::bundled_names;
+pub use expect::Expectation;
 pub use file::{BenchFile, DesignSection, TestConfig};
 pub use open::{Bench, Target, Test};
 pub use record::{RunRecord, RunSpec};
 pub use replay::{Replay, ReplayOptions};
 pub use run::Keep;
-pub use summary::{FailedRun, Summary};
+pub use summary::{FailedRun, FailureGroup, Summary};

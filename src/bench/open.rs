@@ -42,6 +42,15 @@ impl Target {
     pub fn new(bench: impl Into<String>) -> Self {
         Self { bench: bench.into(), ..Self::default() }
     }
+
+    /// The bench's `name` and what this changes in it: `fifo:DEPTH=4:-DFAST:+verbose`.
+    pub(crate) fn label(&self, name: &str) -> String {
+        let parameters = self.parameters.iter().map(|(name, value)| format!("{name}={value}"));
+        let defines = (self.defines.iter())
+            .map(|(name, value)| format!("-D{name}={value}").trim_end_matches('=').to_owned());
+        let words = [name.to_owned()].into_iter().chain(parameters).chain(defines);
+        words.chain(self.plusargs.iter().cloned()).collect::<Vec<_>>().join(":")
+    }
 }
 
 /// One test case of a bench.

@@ -48,6 +48,9 @@ pub struct RunRecord {
     pub rtl_hash: String,
     /// Identifies the text of the bench file.
     pub file_hash: String,
+    /// The failures that the bench file expected.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub expect: Vec<super::Expectation>,
     /// Which run it was.
     pub spec: RunSpec,
     /// How it went.

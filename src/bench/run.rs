@@ -67,6 +67,7 @@ impl Bench {
             target: self.target.clone(),
             rtl_hash: self.library.rtl_hash().to_owned(),
             file_hash: self.file_hash(),
+            expect: self.file.expect.clone(),
             spec: spec.clone(),
             outcome,
             transactions: choices.taken(),

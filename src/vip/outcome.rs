@@ -37,9 +37,9 @@ pub struct Outcome {
     pub coverage: CoverageCounts,
     /// What the design printed.
     pub output: String,
-    /// Verilator's coverage data, if the model was built to count it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub code_coverage: Option<String>,
+    /// The model's code coverage counters, if it was built with any. They are not stored.
+    #[serde(skip)]
+    pub code_counters: Vec<u32>,
 }
 
 /// A waived rule.
@@ -79,7 +79,6 @@ impl Env {
             })
             .collect();
         let model = &mut self.kernel.model;
-        let counts_code = model.library().built().variant.code_coverage;
         Ok(Outcome {
             failure: run.0.ending.take().transpose()?,
             cycles: run.cycle(),
@@ -92,7 +91,7 @@ impl Env {
             waivers,
             coverage: run.coverage().counts(),
             output: model.take_output(),
-            code_coverage: counts_code.then(|| model.code_coverage()).transpose()?,
+            code_counters: model.coverage_counts(),
         })
     }
 

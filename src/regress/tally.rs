@@ -1,0 +1,156 @@
+//! Adds up runs as they end, in memory that grows only with their failures.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::bins::{Bins, Layouts};
+use super::entry::Entry;
+use super::manifest::{BenchInfo, Manifest};
+use crate::bench::{FailedRun, Summary, Target};
+use crate::coverage::{CodeCoverage, CoverageCounts, Share};
+
+/// The coverage of one bench with one set of parameters, from the runs that passed.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct BenchResults {
+    /// Its name, and what the command line changed: `fifo:DEPTH=4`.
+    pub label: String,
+    /// How to open it.
+    pub target: Target,
+    /// Identifies its RTL.
+    pub rtl_hash: String,
+    /// Its functional coverage, with the holes and exclusions.
+    pub coverage: CoverageCounts,
+    /// Its code coverage, with the text of its sources.
+    pub code: Option<CodeCoverage>,
+}
+
+#[derive(Default)]
+struct BenchTally {
+    counters: Vec<u64>,
+    /// For each expected failure: how many of its runs passed, and how many showed it.
+    expected: Vec<(u64, u64)>,
+}
+
+pub(super) struct Tally {
+    folder: PathBuf,
+    pub summary: Summary,
+    pub bins: Bins,
+    benches: BTreeMap<String, BenchTally>,
+}
+
+impl Tally {
+    /// `folder` holds the folders of the runs.
+    pub fn new(folder: &Path) -> Self {
+        let (summary, bins, benches) = Default::default();
+        Self { folder: folder.to_owned(), summary, bins, benches }
+    }
+
+    /// Adds a run. If it failed, returns it as the summary has it.
+    pub fn add(
+        &mut self,
+        entry: &Entry,
+        benches: &[BenchInfo],
+        layouts: &Layouts,
+    ) -> Option<&FailedRun> {
+        let Entry { bench, spec, outcome, .. } = entry;
+        if entry.lost {
+            self.summary.lost.push(format!("{bench} {} {}", spec.test, spec.seed));
+            return None;
+        }
+        self.bins.add(entry, layouts);
+        let tally = self.benches.entry(bench.clone()).or_default();
+        for (at, count) in entry.code.nonzero() {
+            tally.counters.resize(tally.counters.len().max(at + 1), 0);
+            tally.counters[at] = tally.counters[at].saturating_add(count);
+        }
+        let expect =
+            benches.iter().find(|info| info.label == *bench).map_or(&[][..], |i| &i.expect);
+        tally.expected.resize(expect.len(), (0, 0));
+        let mut reason = None;
+        for (expectation, (passed, shown)) in expect.iter().zip(&mut tally.expected) {
+            match &outcome.failure {
+                None => *passed += u64::from(expectation.concerns(spec)),
+                Some(failure) if expectation.explains(spec, failure) => {
+                    *shown += 1;
+                    reason.get_or_insert_with(|| expectation.reason.clone());
+                }
+                Some(_) => {}
+            }
+        }
+        let (dir, expected) = (self.dir(entry).unwrap_or_default(), reason.is_some());
+        self.summary.add_outcome(bench, spec, outcome, &dir, reason);
+        let runs = if expected { &self.summary.expected } else { &self.summary.failures };
+        runs.last().filter(|_| outcome.failure.is_some())
+    }
+
+    /// The folder of a run, if it has one.
+    pub fn dir(&self, entry: &Entry) -> Option<PathBuf> {
+        Some(self.folder.join(Path::new(entry.dir.as_ref()?).file_name()?))
+    }
+
+    /// The verdict, and the coverage of each bench.
+    pub fn close(&self, manifest: &Manifest, layouts: &Layouts) -> (Summary, Vec<BenchResults>) {
+        let mut summary = self.summary.clone();
+        let mut benches: Vec<&BenchInfo> = manifest.benches.iter().collect();
+        benches.sort_by_key(|info| &info.label);
+        let results: Vec<_> = benches.iter().map(|info| self.bench(info, layouts)).collect();
+        for BenchResults { label, coverage, code, .. } in &results {
+            let name = |name| if results.len() > 1 { format!("{label}/{name}") } else { name };
+            let CoverageCounts { points, excluded } = coverage.clone();
+            summary.coverage.points.extend(points.into_iter().map(|(p, bins)| (name(p), bins)));
+            summary.coverage.excluded.extend(excluded.into_iter().map(|(b, why)| (name(b), why)));
+            code.iter().for_each(|code| code.add_shares(&mut summary.code_coverage));
+        }
+        for info in benches {
+            let counts = self.benches.get(&info.label).into_iter().flat_map(|b| &b.expected);
+            for (expectation, &(passed, shown)) in info.expect.iter().zip(counts) {
+                if passed > 0 && shown == 0 {
+                    summary.now_passing.push(format!("{} {expectation}", info.label));
+                }
+            }
+        }
+        for runs in [&mut summary.failures, &mut summary.expected] {
+            runs.sort_by_cached_key(|r| (r.bench.clone(), r.seed, r.test.clone(), r.dir.clone()));
+        }
+        summary.lost.sort();
+        self.judge(manifest, &mut summary);
+        (summary, results)
+    }
+
+    fn bench(&self, info: &BenchInfo, layouts: &Layouts) -> BenchResults {
+        let BenchInfo { label, target, rtl_hash, mut code, .. } = info.clone();
+        if let (Some(code), Some(tally)) = (&mut code, self.benches.get(&label)) {
+            code.count(&tally.counters);
+        }
+        BenchResults { coverage: self.bins.counts(&label, layouts), label, target, rtl_hash, code }
+    }
+
+    /// Holds the totals against the plan and the goals.
+    fn judge(&self, manifest: &Manifest, summary: &mut Summary) {
+        for part in manifest.unfinished() {
+            let what = match part.shard.of {
+                1 => "the regression".to_owned(),
+                _ => format!("shard {}", part.shard),
+            };
+            summary.shortfalls.push(format!("{what} did not finish; go on with --resume"));
+        }
+        summary.notes.extend(manifest.parts.iter().filter_map(|part| part.cut_short.clone()));
+        summary.notes.dedup();
+        let missing: Vec<String> =
+            manifest.missing_shards().iter().map(|s| s.to_string()).collect();
+        if !missing.is_empty() {
+            summary.notes.push(format!("these results lack shard {}", missing.join(", ")));
+        }
+        let code: Share = summary.code_coverage.values().copied().sum();
+        for (kind, goal, share) in [
+            ("functional", manifest.goals.functional, self.bins.share()),
+            ("code", manifest.goals.code, code),
+        ] {
+            if let Some(goal) = goal.filter(|&goal| share.percent() < goal) {
+                summary
+                    .shortfalls
+                    .push(format!("{kind} coverage is {share}, below the goal of {goal}%"));
+            }
+        }
+    }
+}
