@@ -9,6 +9,9 @@ use serde::Deserialize;
 
 use super::areas::AmbaConfig;
 use crate::base::{Bits, Error, OneOrMany, Result, Source};
+use crate::protection::ProtectionConfig;
+use crate::protection::aps::ApsAttributes;
+use crate::protection::frer::FrerAttributes;
 use crate::ral::RegistersConfig;
 use crate::sim::{ClockConfig, Design, ResetConfig};
 use crate::vip::{InterfaceConfig, Limits, Pace};
@@ -35,6 +38,8 @@ pub struct BenchFile {
     pub amba: IndexMap<String, AmbaConfig>,
     /// The design's registers and tables.
     pub registers: Option<RegistersConfig>,
+    /// The requirement and the pin map of an APS or FRER design.
+    pub protection: Option<ProtectionConfig>,
     /// Rules that may be broken, each with the reason. A name may hold one `*`.
     pub waive: IndexMap<String, String>,
     /// Cover points and bins that are not part of the goal, each with the reason.
@@ -173,6 +178,10 @@ pub struct TestConfig {
     pub play: IndexMap<String, PathBuf>,
     /// The most cycles for which the design may hold up a vector that is played.
     pub max_hold: Option<u64>,
+    /// The attributes of `[protection.aps]` that differ in this test.
+    pub aps: Option<ApsAttributes>,
+    /// The attributes of `[protection.frer]` that differ in this test.
+    pub frer: Option<FrerAttributes>,
     /// More plusargs.
     pub plusargs: OneOrMany<String>,
 }

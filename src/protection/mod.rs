@@ -5,9 +5,22 @@
 //! checkers of [`aps`] and [`frer`] compare the design's response with the expected one.
 
 pub mod aps;
+mod attach;
+mod checker;
+mod client;
+mod config;
+mod control;
+mod egress;
 pub mod frer;
+mod harness;
 mod method;
+mod ports;
 mod preset;
+mod relay;
+mod streams;
 
+pub use attach::{Function, attach, attach_idle};
+pub use config::{CommandConfig, EgressConfig, PinMap, ProtectionConfig};
 pub use method::*;
+pub use ports::Wirings;
 pub use preset::Preset;

@@ -3,6 +3,7 @@
 mod amba;
 mod generic;
 mod player;
+mod protection;
 mod registers;
 
 pub use amba::AmbaConfig;
@@ -19,5 +20,11 @@ pub(super) struct Area {
 
 /// In the order of assembly. Those that claim interfaces by name come before those that take what
 /// is left, and checks on channels come after all that make channels.
-pub(super) const AREAS: &[Area] =
-    &[registers::MODEL, amba::AREA, generic::AREA, registers::TRAFFIC, player::AREA];
+pub(super) const AREAS: &[Area] = &[
+    registers::MODEL,
+    protection::AREA,
+    amba::AREA,
+    generic::AREA,
+    registers::TRAFFIC,
+    player::AREA,
+];

@@ -78,12 +78,14 @@ pub struct ApsAttributes {
     pub hold_off: OneOrMany<Time>,
     /// How long a revertive end waits after a repair.
     pub wait_to_restore: Time,
-    /// Between continuity checks.
+    /// Between continuity checks; zero if the design has none and relies on its `link_up` pins.
     pub continuity_interval: Time,
     /// This many errored frames make a signal degrade; 0 if the design has none.
     pub degrade_frames: u8,
     /// This long without an errored frame clears their count.
     pub degrade_window: Time,
+    /// Whether the ends send APS frames. Only unidirectional ones can do without.
+    pub aps_frames: bool,
     /// Between APS frames when nothing changes.
     pub refresh_interval: Time,
     /// The level of the OAM frames, from 0 to 7, or a list.
@@ -114,6 +116,7 @@ impl Default for ApsAttributes {
             continuity_interval: Time::us(3300),
             degrade_frames: 3,
             degrade_window: Time::ms(1000),
+            aps_frames: true,
             refresh_interval: Time::ms(5000),
             maintenance_level: OneOrMany::One(0),
         }
@@ -134,6 +137,11 @@ impl ApsAttributes {
         self.preset.or(self.max_loss, [2.0, 5.0, 10.0].map(Percent))
     }
 
+    /// Whether the ends send continuity checks.
+    pub fn has_continuity(&self) -> bool {
+        self.continuity_interval > Time::ZERO
+    }
+
     /// Protocol time as simulated time.
     pub fn scaled(&self, time: Time) -> Time {
         time / u64::from(self.time_scale.max(1))
@@ -147,7 +155,19 @@ impl ApsAttributes {
 
     fn check_timers(&self) -> Result<()> {
         within("time_scale", self.time_scale, 1, 1_000_000)?;
-        within("continuity_interval", self.continuity_interval, Time::us(100), Time::ms(600_000))?;
+        if self.has_continuity() {
+            within(
+                "continuity_interval",
+                self.continuity_interval,
+                Time::us(100),
+                Time::ms(600_000),
+            )?;
+        }
+        let paired = self.architecture.iter().any(|&a| a != Architecture::Unidirectional);
+        require(self.aps_frames || !paired, "aps_frames", || {
+            let cause = "without APS frames, the ends cannot switch together";
+            (cause.into(), "set architecture = \"1+1 unidirectional\"".into())
+        })?;
         for &level in self.maintenance_level.iter() {
             within("maintenance_level", level, 0, 7)?;
         }
@@ -212,13 +232,14 @@ impl Mapping for ApsAttributes {
             members: None,
             path_delay: self.scaled(self.path_delay),
             faults: self.faults.clone(),
+            silent_outages: self.has_continuity(),
             added_delay: switch_limit / 8,
             double_faults: self.double_faults,
             bytes_per_fault,
         };
         let interval = self.scaled(self.continuity_interval);
         require(
-            plan.shaper.pir.time_for(longest + OAM_BYTES) < interval * 2,
+            !self.has_continuity() || plan.shaper.pir.time_for(longest + OAM_BYTES) < interval * 2,
             "time_scale",
             || {
                 let cause = format!(
@@ -277,6 +298,7 @@ mod tests {
             ("degrade_frames = 0", "degrade_frames"),
             ("faults = ['sequence_jump']", "faults"),
             ("faults = []", "faults"),
+            ("aps_frames = false", "aps_frames"),
         ];
         for (text, key) in cases {
             assert_eq!(plan(text).unwrap_err().keys(), [key], "{text}");

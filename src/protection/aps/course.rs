@@ -6,7 +6,7 @@ use crate::base::Time;
 /// The timers and tolerances of an end, in simulated time.
 #[derive(Clone, Copy, Debug)]
 pub struct Timing {
-    /// Between continuity checks. Continuity is lost after 3.25 to 3.5 of them.
+    /// Between continuity checks. Continuity is lost after 3.25 to 3.5 of them. Zero for none.
     pub continuity_interval: Time,
     /// This many errored frames make a degrade.
     pub degrade_frames: u8,
@@ -21,7 +21,8 @@ pub struct Timing {
     /// The longest from an input to its effect on the selector.
     pub latency: Time,
     /// The longest from a change of state to the end of the APS frame that tells of it.
-    pub send_latency: Time,
+    /// `None` if the end sends none.
+    pub send_latency: Option<Time>,
 }
 
 /// Something that reaches an end.
@@ -127,7 +128,7 @@ impl Course {
         let eighth = timing.continuity_interval / 8;
         self.health[path as usize].continuity_lost = false;
         self.timers[SILENCE + path as usize] =
-            Some(at.after(eighth * 27, eighth + timing.tolerance));
+            (eighth > Time::ZERO).then(|| at.after(eighth * 27, eighth + timing.tolerance));
     }
 
     pub(super) fn expire(&mut self, timer: usize, at: Window, timing: &Timing) {
@@ -158,7 +159,8 @@ impl Course {
         let before = self.machine.state();
         self.machine.handle(event);
         if self.machine.state() != before {
-            self.announce_by = self.announce_by.max(Some(at.latest + timing.send_latency));
+            self.announce_by =
+                self.announce_by.max(timing.send_latency.map(|span| at.latest + span));
             self.timers[RESTORE] = (self.machine.state().request == Request::WaitToRestore)
                 .then(|| at.after(timing.wait_to_restore, timing.tolerance));
         }

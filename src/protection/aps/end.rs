@@ -100,7 +100,8 @@ impl EndModel {
         self.sent = message;
         self.advance(now, self.selected)?;
         let held = self.held_until[message.request.rank()][message.path as usize];
-        if held.is_some_and(|until| until + self.timing.send_latency >= now) {
+        if held.is_some_and(|until| until + self.timing.send_latency.unwrap_or(Time::NEVER) >= now)
+        {
             return Ok(());
         }
         Err((Violation::Message, format!("sent {message}{}", self.explain(&self.courses[0]))))
@@ -159,8 +160,10 @@ impl EndModel {
             course.announce_by = course.announce_by.filter(|&by| by >= now);
         }
         let selects = |course: &Course| course.machine.state().path == selected;
-        let tells =
-            |course: &Course| course.announce_by.is_some() || course.machine.state() == self.sent;
+        let silent = self.timing.send_latency.is_none();
+        let tells = |course: &Course| {
+            silent || course.announce_by.is_some() || course.machine.state() == self.sent
+        };
         let mut verdict = Ok(());
         if courses.iter().any(|course| selects(course) && tells(course)) {
             courses.retain(|course| selects(course) && tells(course));

@@ -46,6 +46,8 @@ pub struct FrerAttributes {
     pub window_edge: WindowEdge,
     /// Whether the vector algorithm passes frames without a tag, or a list.
     pub take_no_sequence: OneOrMany<bool>,
+    /// Whether the Discarded counter, and so latent error detection, counts rogues too.
+    pub discarded_includes_rogue: bool,
     /// Whether delivered frames have lost their R-TAG.
     pub strip_tag: bool,
     /// The number of the first frame, or a list. By default 0 where the design numbers the frames,
@@ -79,6 +81,7 @@ impl Default for FrerAttributes {
             algorithm: OneOrMany::One(Algorithm::Vector),
             window_edge: WindowEdge::Rogue,
             take_no_sequence: OneOrMany::One(false),
+            discarded_includes_rogue: false,
             strip_tag: true,
             first_sequence: None,
             reset_time: None,
@@ -179,6 +182,7 @@ impl Mapping for FrerAttributes {
             }),
             path_delay: Time::ZERO,
             faults: self.faults.clone(),
+            silent_outages: true,
             added_delay: max_skew * 4,
             double_faults: self.double_faults,
             bytes_per_fault: 0.0,

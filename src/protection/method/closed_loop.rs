@@ -51,6 +51,8 @@ pub struct ClosedLoop {
     detectors: Vec<(Detector, Detector)>,
     /// For each of them, whether it is abnormal, and its credit.
     signals: Vec<(bool, f64)>,
+    winding_down: bool,
+    /// Whether faults may start.
     armed: bool,
     sent_bytes: f64,
     last_sent: Time,
@@ -85,6 +87,7 @@ impl ClosedLoop {
             controller: Controller::new(&plan, choices, coverage),
             detectors: vec![(Detector::new(plan.thresholds), Detector::new(lag)); watched],
             signals: vec![(false, plan.shaper.initial_credit); watched],
+            winding_down: false,
             armed: true,
             sent_bytes: 0.0,
             last_sent: Time::ZERO,
@@ -107,6 +110,12 @@ impl ClosedLoop {
         &self.plan
     }
 
+    /// When the last step ended.
+    #[inline]
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
     /// When the next step is due.
     #[inline]
     pub fn next_step(&self) -> Time {
@@ -116,6 +125,10 @@ impl ClosedLoop {
     /// Lets one step pass, and returns the frame to send into the design, if there is one.
     pub fn step(&mut self, feedback: Feedback) -> Option<Offer> {
         self.now += self.step;
+        if self.winding_down {
+            self.armed &=
+                self.controller.started == 0 && self.sent_bytes > 0.0 && self.load.may_overload();
+        }
         self.shaper.refill(self.step, 1.0);
         if !self.is_finished() {
             self.load.advance(self.step, self.credit(), self.armed && !self.in_debt());
@@ -188,10 +201,10 @@ impl ClosedLoop {
         self.shaper.credit(self.load.backlog())
     }
 
-    /// Starts no more faults. Traffic goes on below CIR until the faults have ended and the run
-    /// has sent [`Plan::bytes_per_fault`] for each.
+    /// Starts no more faults, once traffic that has begun has had its first. Traffic goes on below
+    /// CIR until the faults have ended and the run has sent [`Plan::bytes_per_fault`] for each.
     pub fn wind_down(&mut self) {
-        self.armed = false;
+        self.winding_down = true;
     }
 
     /// Whether the run has yet to send the traffic that goes with its faults.

@@ -37,6 +37,7 @@ pub(super) struct Controller {
     added_delay: Time,
     longest_stop: Time,
     double_faults: bool,
+    silent_outages: bool,
     stream: Stream,
     kind: Choice,
     target: Option<Choice>,
@@ -65,6 +66,7 @@ impl Controller {
             added_delay: plan.added_delay,
             longest_stop: plan.time_constant() * 2,
             double_faults: plan.double_faults,
+            silent_outages: plan.silent_outages,
             stream: choices.stream("protection.fault"),
             kind: choice("fault", &kinds),
             target: chooses_path.then(|| choice("target", &[("in_use", 3), ("standby", 1)])),
@@ -159,7 +161,8 @@ impl Controller {
             match kind {
                 FaultKind::ErroredFrames => fault.errored_one_in = draw.range(1, 2) as u8,
                 FaultKind::LinkDown => {
-                    (fault.link_down, fault.valid_low) = (true, !draw.chance(1, 2))
+                    (fault.link_down, fault.valid_low) =
+                        (true, !(draw.chance(1, 2) && self.silent_outages))
                 }
                 FaultKind::Delay => fault.delay = self.added_delay * draw.range(1, 8) / 8,
                 FaultKind::StoppedRefill => fault.refill_stopped = true,

@@ -15,28 +15,20 @@ pub struct Thresholds {
 pub struct Detector {
     thresholds: Thresholds,
     congested: bool,
-    toggles: u64,
 }
 
 impl Detector {
     /// A detector that starts clear.
     pub fn new(thresholds: Thresholds) -> Self {
-        Self { thresholds, congested: false, toggles: 0 }
+        Self { thresholds, congested: false }
     }
 
     /// Looks at the credit, and says whether there is congestion.
     #[inline]
     pub fn update(&mut self, credit: f64) -> bool {
         let Thresholds { low, high } = self.thresholds;
-        let congested = if self.congested { credit <= high } else { credit < low };
-        self.toggles += u64::from(congested != self.congested);
-        self.congested = congested;
-        congested
-    }
-
-    /// How often it has changed its state.
-    pub fn toggles(&self) -> u64 {
-        self.toggles
+        self.congested = if self.congested { credit <= high } else { credit < low };
+        self.congested
     }
 }
 
@@ -49,6 +41,6 @@ mod tests {
         let mut detector = Detector::new(Thresholds { low: 10.0, high: 20.0 });
         let states =
             [15.0, 10.0, 9.0, 15.0, 20.0, 21.0, 15.0].map(|c| u8::from(detector.update(c)));
-        assert_eq!((states, detector.toggles()), ([0, 0, 1, 1, 1, 0, 0], 2));
+        assert_eq!(states, [0, 0, 1, 1, 1, 0, 0]);
     }
 }

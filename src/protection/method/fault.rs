@@ -13,7 +13,8 @@ use crate::base::Time;
 pub enum FaultKind {
     /// Every second frame, or every frame, arrives damaged and marked as errored.
     ErroredFrames,
-    /// The link loses all frames. Half of the time its valid signal is low too.
+    /// The link loses all frames. Its valid signal is low too, or where the design can notice
+    /// silence, half of the time.
     LinkDown,
     /// Frames take longer.
     Delay,
@@ -36,6 +37,10 @@ impl FaultKind {
 pub enum Jump {
     /// A quarter of the number space ahead.
     Far,
+    /// Half the number space away, where the sign of the distance turns.
+    Opposite,
+    /// Nowhere: the frames lose their tag.
+    Tagless,
     /// H − 1 ahead.
     InsideAhead,
     /// H ahead.
@@ -44,23 +49,30 @@ pub enum Jump {
     InsideBehind,
     /// H behind.
     EdgeBehind,
-    /// Half the number space away, where the sign of the distance turns.
-    Opposite,
-    /// Nowhere: the frames lose their tag.
-    Tagless,
 }
 
 impl Jump {
     /// Each jump with its name, simplest first.
     pub(super) const ALL: [(Self, &str); 7] = [
         (Self::Far, "far"),
+        (Self::Opposite, "opposite"),
+        (Self::Tagless, "tagless"),
         (Self::InsideAhead, "inside_ahead"),
         (Self::EdgeAhead, "edge_ahead"),
         (Self::InsideBehind, "inside_behind"),
         (Self::EdgeBehind, "edge_behind"),
-        (Self::Opposite, "opposite"),
-        (Self::Tagless, "tagless"),
     ];
+
+    /// The jump that a fault which began with this one makes after `count` others. It visits each
+    /// in turn, but drags the receiver's window ahead of the healthy members only once.
+    #[must_use]
+    pub fn after(self, count: usize) -> Self {
+        let position = self as usize + count;
+        match Self::ALL[position % Self::ALL.len()].0 {
+            Self::InsideAhead if position >= Self::ALL.len() => Self::Far,
+            jump => jump,
+        }
+    }
 }
 
 /// The faults of one link at one time. The default is none.
@@ -76,7 +88,7 @@ pub struct Fault {
     pub delay: Time,
     /// Whether the sub-shaper's refill is stopped.
     pub refill_stopped: bool,
-    /// The jump in sequence numbers.
+    /// The first jump in sequence numbers.
     pub jump: Option<Jump>,
 }
 

@@ -171,6 +171,11 @@ impl Load {
         self.backlog_bytes
     }
 
+    /// Whether an overload may still come. Only a shrunk run runs out of them.
+    pub fn may_overload(&self) -> bool {
+        !self.exhausted() && (self.phase == Phase::Overload || !self.phases.exhausted())
+    }
+
     /// Whether a shrunk run has no more traffic to offer.
     pub fn exhausted(&self) -> bool {
         self.bursts.exhausted()

@@ -79,6 +79,8 @@ pub struct Plan {
     pub path_delay: Time,
     /// The faults to use, alone and combined.
     pub faults: Vec<FaultKind>,
+    /// Whether a link may be down while its valid signal stays high.
+    pub silent_outages: bool,
     /// The most that a delay fault adds.
     pub added_delay: Time,
     /// Whether all paths may have faults at once.
@@ -92,6 +94,12 @@ impl Plan {
     /// trade their rates this often.
     pub fn time_constant(&self) -> Time {
         self.shaper.cir.time_for(self.shaper.cbs)
+    }
+
+    /// How long the random traffic of a run should last: enough for several congestions, and for
+    /// the frames that go with one fault.
+    pub fn usual_length(&self) -> Time {
+        (self.time_constant() * 24).max(self.shaper.cir.time_for(self.bytes_per_fault))
     }
 
     /// The loop's time step: a quarter of the shortest frame at the peak rate.

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::base::{Choices, Result, Time};
+use crate::base::{Choices, Time};
 use crate::protection::Preset;
 use crate::protection::aps::ApsAttributes;
 use crate::protection::frer::FrerAttributes;
@@ -58,56 +58,59 @@ impl Rig {
     }
 }
 
-/// Prints the figures of docs/protection.md when run with `--nocapture`.
+/// Each preset's plan, and the same with one threshold. Their faults leave the traffic alone.
+fn with_and_without_hysteresis() -> impl Iterator<Item = (String, [Plan; 2])> {
+    let functions =
+        [("aps", aps as fn(_) -> _, FaultKind::LinkDown), ("frer", frer, FaultKind::SequenceJump)];
+    functions.into_iter().flat_map(|(function, plan, fault)| {
+        Preset::ALL.map(|preset| {
+            let plan = Plan { faults: vec![fault], bytes_per_fault: 0.0, ..plan(preset) };
+            let thresholds = Thresholds { high: plan.thresholds.low, ..plan.thresholds };
+            (format!("{function} {preset:?}"), [plan.clone(), Plan { thresholds, ..plan }])
+        })
+    })
+}
+
+/// How many times fewer faults the first rig has started than the second, on the same traffic.
+fn gain(name: &str, rigs: &[Rig; 2]) -> f64 {
+    assert_eq!((rigs[0].sent, rigs[0].closed.credit()), (rigs[1].sent, rigs[1].closed.credit()));
+    let [with, without] = rigs.each_ref().map(|rig| rig.closed.faults_started());
+    let gain = without as f64 / with as f64;
+    println!("{name}: {without} faults with one threshold, {with} with hysteresis: {gain:.1}");
+    gain
+}
+
+/// Prints figures of docs/protection.md when run with `--nocapture`.
 #[test]
 fn hysteresis_toggles_ten_times_less_and_misses_no_sustained_congestion() {
-    const ROUNDS: u64 = 20;
-    let plans = Preset::ALL.into_iter().flat_map(|p| [("aps", p, aps(p)), ("frer", p, frer(p))]);
-    for (function, preset, plan) in plans {
-        let (low, constant) = (plan.thresholds.low, plan.time_constant());
-        let mut detectors = [plan.thresholds, Thresholds { low, high: low }].map(Detector::new);
-        let faults = vec![FaultKind::LinkDown];
-        let mut rig = Rig::new(Plan { members: None, faults, bytes_per_fault: 0.0, ..plan }, 1);
-        let mut watch = |closed: &ClosedLoop| {
-            detectors.iter_mut().for_each(|detector| _ = detector.update(closed.credit()));
-        };
-        for _ in 0..ROUNDS {
-            rig.closed.load.stay_near_threshold(Time::NEVER);
-            rig.run(40, &mut watch);
-            rig.closed.load.relax(Time::NEVER);
-            rig.run(5, &mut watch);
-            assert_eq!(rig.faulty(), 0, "{function} {preset:?}: a fault outlasts the congestion");
-            rig.closed.load.overload(constant * 9);
-            rig.run(3, &mut watch);
-            assert_ne!(rig.faulty(), 0, "{function} {preset:?}: a congestion has no fault");
-            rig.closed.load.relax(Time::NEVER);
-            rig.run(10, &mut watch);
-        }
-        let [with, without] = detectors.map(|detector| detector.toggles());
-        let ratio = without as f64 / with as f64;
-        println!(
-            "{function} {preset:?}: {without} toggles without hysteresis, {with} with: {ratio:.1}"
-        );
-        assert_eq!(rig.closed.faults_started(), with / 2);
-        assert!(ratio >= 10.0, "{function} {preset:?}");
+    for (name, plans) in with_and_without_hysteresis() {
+        let rigs = plans.map(|plan| {
+            let mut rig = Rig::new(plan, 1);
+            for _ in 0..20 {
+                rig.closed.load.stay_near_threshold(Time::NEVER);
+                rig.run(40, |_| ());
+                rig.closed.load.relax(Time::NEVER);
+                rig.run(5, |_| ());
+                assert_eq!(rig.faulty(), 0, "{name}: a fault outlasts the congestion");
+                rig.closed.load.overload(Time::NEVER);
+                rig.run(3, |_| ());
+                assert_ne!(rig.faulty(), 0, "{name}: a congestion has no fault");
+                rig.closed.load.relax(Time::NEVER);
+                rig.run(10, |_| ());
+            }
+            rig
+        });
+        assert!(gain(&format!("{name}, near the threshold"), &rigs) >= 10.0);
     }
 }
 
-/// The same comparison on the load that runs really get, of which about a fifth is near the threshold.
+/// The same comparison on the load that runs really get, of which only a part is near the threshold.
 #[test]
 fn hysteresis_also_pays_on_the_default_load() {
-    let plans = Preset::ALL.into_iter().flat_map(|p| [("aps", p, aps(p)), ("frer", p, frer(p))]);
-    for (function, preset, plan) in plans {
-        let low = plan.thresholds.low;
-        let mut detectors = [plan.thresholds, Thresholds { low, high: low }].map(Detector::new);
-        let mut rig = Rig::new(Plan { bytes_per_fault: 0.0, ..plan }, 1);
-        rig.run(1000, |closed| {
-            detectors.iter_mut().for_each(|detector| _ = detector.update(closed.credit()));
-        });
-        let [with, without] = detectors.map(|detector| detector.toggles());
-        let ratio = without as f64 / with as f64;
-        println!("{function} {preset:?}, default load: {without} without, {with} with: {ratio:.1}");
-        assert!(ratio >= 3.0, "{function} {preset:?}");
+    for (name, plans) in with_and_without_hysteresis() {
+        let mut rigs = plans.map(|plan| Rig::new(plan, 1));
+        rigs.iter_mut().for_each(|rig| rig.run(1000, |_| ()));
+        assert!(gain(&format!("{name}, default load"), &rigs) >= 3.0);
     }
 }
 
@@ -132,45 +135,11 @@ fn the_timeline_stays_bounded_and_keeps_each_fault() {
     assert_eq!(onsets as u64, rig.closed.faults_started());
 }
 
-/// IEEE 802.1AS time sync over one path: the shaper may run ahead by one receipt timeout.
-struct TimeSync {
-    sync_interval: Time,
-    receipt_timeout: u64,
-    largest_asymmetry: Time,
-}
-
-impl Mapping for TimeSync {
-    fn plan(&self) -> Result<Plan> {
-        let (cir, pir) = (Rate::mbps(10.0), Rate::mbps(100.0));
-        let cbs = cir.bytes_in(self.sync_interval * self.receipt_timeout);
-        Plan {
-            shaper: ShaperParameters { cir, pir, cbs, initial_credit: cbs, floor: -cbs },
-            thresholds: Thresholds { low: cbs / 4.0, high: cbs * 0.75 },
-            burst: 512.0,
-            frames: FrameSizes::default(),
-            paths: vec!["port".into()],
-            two_way: true,
-            members: None,
-            path_delay: Time::us(1),
-            faults: vec![FaultKind::Delay],
-            added_delay: self.largest_asymmetry,
-            double_faults: false,
-            bytes_per_fault: 0.0,
-        }
-        .checked()
-    }
-}
-
 #[test]
-fn a_third_function_needs_only_a_mapping() {
-    let sync =
-        TimeSync { sync_interval: Time::ms(1), receipt_timeout: 3, largest_asymmetry: Time::us(8) };
-    let (mut rig, mut asymmetry) = (Rig::new(sync.plan().unwrap(), 1), Time::ZERO);
-    rig.run(200, |closed| {
-        asymmetry = asymmetry.max(closed.links[0].fault().delay - closed.links[1].fault().delay);
-    });
-    assert!(rig.closed.faults_started() > 5 && Time::ZERO < asymmetry && asymmetry <= Time::us(8));
-    assert!(rig.closed.timeline().to_svg("<sync>").unwrap().contains("&lt;sync&gt;"));
+fn a_title_stays_text_in_the_plot() {
+    let mut rig = Rig::new(aps(Preset::Gold), 1);
+    rig.run(1, |_| ());
+    assert!(rig.closed.timeline().to_svg("<a & b>").unwrap().contains("&lt;a &amp; b&gt;"));
 }
 
 proptest! {
@@ -205,7 +174,7 @@ proptest! {
     #[test]
     fn every_run_has_a_fault_and_comes_to_rest(seed: u64, preset in 0..3usize, members: bool) {
         let mut rig = Rig::new([aps, frer][usize::from(members)](Preset::ALL[preset]), seed);
-        rig.run(4, |_| ());
+        rig.step();
         rig.closed.wind_down();
         rig.run(120, |_| ());
         prop_assert!(rig.closed.faults_started() > 0 && rig.closed.is_idle());

@@ -98,6 +98,11 @@ impl Timeline {
         self.interval = self.interval.max(span / (MOST_SAMPLES as u64 / 2));
     }
 
+    /// What each link is called.
+    pub fn link_names(&self) -> &[String] {
+        &self.links
+    }
+
     /// The samples as CSV, one column for each quantity of the plot.
     pub fn to_csv(&self) -> Result<Vec<u8>, csv::Error> {
         let column = |what: &str, of: &str| {

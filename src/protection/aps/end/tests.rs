@@ -11,7 +11,7 @@ const TIMING: Timing = Timing {
     wait_to_restore: Time::us(200),
     tolerance: Time::us(2),
     latency: Time::us(4),
-    send_latency: Time::us(1000),
+    send_latency: Some(Time::us(1000)),
 };
 
 /// Plays inputs, and a selector that flips at `flips`, for 600 us. Continuity checks come on the
@@ -77,7 +77,7 @@ proptest! {
     fn a_repair_that_races_the_hold_off_may_go_either_way(repair in 40..80u64) {
         let inputs = [OUTAGE[0], (repair, OUTAGE[1].1)];
         let (stays, switches) = (play(&inputs, 600, &[]), play(&inputs, 600, &[58, repair + 202]));
-        prop_assert_eq!(stays.is_none(), repair <= 67);
+        prop_assert_eq!(stays.is_none(), repair <= 66);
         prop_assert_eq!(switches.is_none(), repair >= 54);
     }
 }

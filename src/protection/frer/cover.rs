@@ -1,0 +1,121 @@
+//! The functional coverage of FRER. A bin exists only where the attributes let some seed reach it.
+
+use super::{Algorithm, Finding, FrerAttributes, Verdict};
+use crate::coverage::{CoverPoint, Coverage};
+use crate::protection::FaultKind;
+
+/// A cover point whose bins are some of a fixed list, and are hit by their position in that list.
+pub(super) struct Sparse {
+    point: CoverPoint,
+    positions: Vec<usize>,
+}
+
+impl Sparse {
+    fn new(coverage: &Coverage, name: &str, bins: &[(impl AsRef<str>, bool)]) -> Self {
+        let kept = || bins.iter().filter(|bin| bin.1);
+        let place = |index| bins[..index].iter().filter(|bin| bin.1).count();
+        let positions = (0..bins.len()).map(|i| if bins[i].1 { place(i) } else { usize::MAX });
+        Self {
+            point: coverage.point(name, kept().map(|bin| bin.0.as_ref())),
+            positions: positions.collect(),
+        }
+    }
+
+    fn hit(&self, bin: usize) {
+        self.point.hit(self.positions.get(bin).copied().unwrap_or(usize::MAX));
+    }
+}
+
+/// Things that happen to the stream.
+#[derive(Clone, Copy)]
+pub(super) enum Happening {
+    Wraparound,
+    CopiesTogether,
+    Timeout,
+    Lost,
+    Errored,
+    PredictedDuplicate,
+    LatentQuiet,
+    LatentError,
+}
+
+pub(super) struct Cover {
+    verdicts: Sparse,
+    distances: Sparse,
+    happenings: Sparse,
+    members: CoverPoint,
+}
+
+impl Cover {
+    pub fn new(
+        coverage: &Coverage,
+        attributes: &FrerAttributes,
+        members: usize,
+        wraps: bool,
+        latent: bool,
+    ) -> Self {
+        let has = |kind| attributes.faults.contains(&kind);
+        let (jumps, matching) =
+            (has(FaultKind::SequenceJump), attributes.algorithm.contains(&Algorithm::Match));
+        let vector = attributes.algorithm.contains(&Algorithm::Vector);
+        let tagless = |passes| vector && jumps && attributes.take_no_sequence.contains(&passes);
+        let verdicts = [
+            ("vector,first", vector),
+            ("vector,next", vector),
+            ("vector,ahead", vector && jumps),
+            ("vector,late", vector && jumps),
+            ("vector,tagless_passed", tagless(true)),
+            ("vector,duplicate", vector),
+            ("vector,rogue", vector && jumps),
+            ("vector,tagless_dropped", tagless(false)),
+            ("match,first", matching),
+            ("match,next", matching),
+            ("match,other", matching),
+            ("", false),
+            ("match,tagless_passed", matching && jumps),
+            ("match,duplicate", matching),
+        ];
+        let distances = ["-H", "-H+1", "H-1", "H", "opposite"].map(|name| (name, vector && jumps));
+        let happenings = [
+            ("wraparound", wraps),
+            ("copies_together", true),
+            ("timeout", attributes.reset_time.is_some()),
+            ("lost", vector && jumps && attributes.double_faults),
+            ("errored", has(FaultKind::ErroredFrames)),
+            ("predicted_duplicate", jumps),
+            ("no_latent_error", latent),
+            ("latent_error", latent),
+        ];
+        Self {
+            verdicts: Sparse::new(coverage, "frer.verdict", &verdicts),
+            distances: Sparse::new(coverage, "frer.distance", &distances),
+            happenings: Sparse::new(coverage, "frer.event", &happenings),
+            members: coverage
+                .point("frer.passed_from", (0..members).map(|m| format!("{m}_of_{members}"))),
+        }
+    }
+
+    pub fn verdict(&self, algorithm: Algorithm, verdict: Verdict, member: usize) {
+        self.verdicts.hit(algorithm as usize * 8 + verdict as usize);
+        if verdict.passes() {
+            self.members.hit(member);
+        }
+    }
+
+    /// A frame came this far from the latest number, with a history of `length`.
+    pub fn distance(&self, distance: i16, length: i16) {
+        let marks = [-length, 1 - length, length - 1, length, i16::MIN];
+        self.distances.hit(marks.iter().position(|&mark| mark == distance).unwrap_or(usize::MAX));
+    }
+
+    pub fn note(&self, happening: Happening, happened: bool) {
+        if happened {
+            self.happenings.hit(happening as usize);
+        }
+    }
+
+    pub fn finding(&self, finding: Finding) {
+        self.note(Happening::LatentQuiet, finding == Finding::Quiet);
+        self.note(Happening::LatentError, finding == Finding::Signalled);
+    }
+}
