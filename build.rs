@@ -53,7 +53,7 @@ fn bind_table(out: &Path, verilator: &Verilator) -> Result<()> {
     Ok(generated.map_err(|_| missing)??.write_to_file(out.join("table.rs"))?)
 }
 
-/// The `[design]` of each `rtl/<folder>/<name>.toml` that has one.
+/// The `[design]` of each `rtl/<folder>/<name>.toml`.
 fn bundled_designs() -> Result<Vec<(String, Design)>> {
     let mut designs = Vec::new();
     if env::var_os("CARGO_FEATURE_BUNDLED").is_none() {
@@ -64,14 +64,10 @@ fn bundled_designs() -> Result<Vec<(String, Design)>> {
         let folder = folder?.path();
         for file in fs::read_dir(&folder).into_iter().flatten() {
             let file = file?.path();
-            if file.extension().is_none_or(|extension| extension != "toml") {
-                continue;
-            }
-            let located = |error| format!("{}: {error}", file.display());
-            let mut bench: toml::Table = fs::read_to_string(&file)?.parse().map_err(located)?;
-            if let (Some(design), Some(name)) = (bench.remove("design"), file.file_stem()) {
-                let design: Design = design.try_into().map_err(located)?;
-                designs.push((name.to_string_lossy().into_owned(), design.base(&folder)));
+            if let (Some(name), true) =
+                (file.file_stem(), file.extension() == Some("toml".as_ref()))
+            {
+                designs.push((name.to_string_lossy().into_owned(), Design::of_bench_file(&file)?));
             }
         }
     }

@@ -3,9 +3,11 @@
 pub mod amba;
 pub mod base;
 pub mod bench;
+#[cfg(feature = "cli")]
 pub mod cli;
 pub mod coverage;
 pub mod ethernet;
+pub mod prelude;
 pub mod protection;
 pub mod ral;
 pub mod regress;

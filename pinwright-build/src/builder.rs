@@ -17,6 +17,8 @@ use crate::tools::{self, Verilator};
 use crate::{Design, Elaborated, Variant};
 
 const MODEL: &str = "model.so";
+/// Where Verilator lists the files that it read.
+const RECORD: &str = "Vmodel__verFiles.dat";
 const MANIFEST: &str = "manifest.json";
 
 /// A compiled design. Its ports and parameters are those of [`Elaborated`].
@@ -70,7 +72,7 @@ struct Manifest {
 /// Builds designs, with settings that do not change how they behave.
 #[derive(Clone, Debug)]
 pub struct Builder {
-    cache: Cache,
+    pub(crate) cache: Cache,
     optimise: bool,
 }
 
@@ -104,12 +106,24 @@ impl Builder {
 
     /// Reads a design's ports and parameters, and compiles nothing.
     pub fn elaborate(&self, design: &Design) -> Result<Elaborated> {
-        let inputs = Inputs::read(design)?;
+        Ok(self.elaborate_with_files(design)?.0)
+    }
+
+    /// The same, with every file of the user's that Verilator read.
+    pub(crate) fn elaborate_with_files(
+        &self,
+        design: &Design,
+    ) -> Result<(Elaborated, Vec<PathBuf>)> {
+        let inputs = Inputs::read(&design.clone().verilator_flag("--MMD"))?;
         let restore = |text: &str| inputs.links.restore(text);
         let (verilator, scratch) = (self.verilator(&self.runtime()?)?, self.cache.scratch()?);
         let session = Session::elaborate(&verilator, &inputs, scratch.path());
         let elaborated = session.map_err(|error| error.map_message(restore))?.elaborated;
-        Ok(Elaborated { warnings: restore(&elaborated.warnings), ..elaborated })
+        let read = verilator_inputs(&cache::read(&scratch.path().join("tree").join(RECORD))?);
+        let own = read.iter().filter(|file| file.starts_with("pinwright-path"));
+        let files = own.map(|file| inputs.links.resolve(file)).filter(|file| file.is_file());
+        let files = files.chain(inputs.lists.clone()).collect();
+        Ok((Elaborated { warnings: restore(&elaborated.warnings), ..elaborated }, files))
     }
 
     /// Compiles a shared library, or finds it in the cache.
@@ -187,8 +201,7 @@ impl Builder {
         };
         let compiled = compilation.run(&session, &entry.join(MODEL))?;
 
-        let mut read =
-            verilator_inputs(&cache::read(&folder.join(GENERATED).join("Vmodel__verFiles.dat"))?);
+        let mut read = verilator_inputs(&cache::read(&folder.join(GENERATED).join(RECORD))?);
         read.extend(compiled.headers);
         let is_tool = |path: &Path| {
             path.starts_with(runtime)

@@ -17,14 +17,12 @@ impl Design {
     #[doc(hidden)]
     pub fn link(&self, name: &str, sim: &str) -> Result<(Built, String)> {
         let out = out_dir()?;
-        for variable in ["VERILATOR", "VERILATOR_ROOT", "CXX", "CXXFLAGS"] {
+        for variable in ["CXX", "CXXFLAGS"] {
             println!("cargo::rerun-if-env-changed={variable}");
         }
         let builder = Builder::new(named_cache().unwrap_or_else(|| out.clone()))?;
         let built = builder.build_as(self, Variant::default(), Linkage::Object)?;
-        for file in &built.files {
-            println!("cargo::rerun-if-changed={}", file.display());
-        }
+        watch(&built.files);
 
         // Only the table stays visible, under a name that no other crate's model has.
         let owner = env::var("CARGO_PKG_NAME").unwrap_or_default();
@@ -63,7 +61,17 @@ impl Design {
     }
 }
 
-fn out_dir() -> Result<PathBuf> {
+/// Has Cargo run the build script again when Verilator or one of these files changes.
+pub(crate) fn watch<'a>(files: impl IntoIterator<Item = &'a PathBuf>) {
+    for variable in ["VERILATOR", "VERILATOR_ROOT"] {
+        println!("cargo::rerun-if-env-changed={variable}");
+    }
+    for file in files {
+        println!("cargo::rerun-if-changed={}", file.display());
+    }
+}
+
+pub(crate) fn out_dir() -> Result<PathBuf> {
     let out = env::var_os("OUT_DIR").map(PathBuf::from);
     out.ok_or_else(|| Error::input("OUT_DIR is not set").with_help("call this from a build script"))
 }

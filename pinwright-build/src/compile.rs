@@ -267,9 +267,7 @@ impl Compilation<'_> {
                 command.args(which::which("ld.gold").is_ok().then_some("-fuse-ld=gold"));
                 command.args(&self.inputs.link_flags);
                 if self.variant.waves == Some(WaveFormat::Fst) {
-                    command
-                        .arg("-lz")
-                        .args(self.verilator.include.join("fstcpp").exists().then_some("-llz4"));
+                    command.arg("-lz").args(self.verilator.needs_lz4().then_some("-llz4"));
                 }
             }
             // With no section groups left, each model's runtime can be made private to it.

@@ -8,6 +8,8 @@
 //! # Ok::<(), pinwright_build::Error>(())
 //! ```
 //!
+//! From a build script, [`Pins`] generates a design's typed pins for a Rust bench.
+//!
 //! # Environment
 //!
 //! | Variable | Meaning |
@@ -17,11 +19,13 @@
 //! | `PINWRIGHT_CACHE` | The build cache. By default `~/.cache/pinwright`, or `OUT_DIR` in a build script. |
 //! | `PINWRIGHT_OPT` | `0` compiles models unoptimised: sooner ready, slower to run, same results. |
 
+mod bench_file;
 mod builder;
 mod cache;
 mod cargo;
 mod compile;
 mod design;
+mod doctor;
 mod elaborate;
 mod error;
 mod filelist;
@@ -29,6 +33,7 @@ mod inputs;
 mod interfaces;
 mod netlist;
 mod packages;
+mod pins;
 mod port;
 mod power_on;
 mod rewrite;
@@ -40,8 +45,10 @@ mod wrapper;
 pub use builder::{Builder, Built};
 pub use cargo::fail_build_script;
 pub use design::{Design, Variant, WaveFormat};
+pub use doctor::{Finding, examine};
 pub use elaborate::Elaborated;
 pub use error::Error;
+pub use pins::Pins;
 #[doc(hidden)]
 pub use port::Storage;
 pub use port::{Direction, Port};

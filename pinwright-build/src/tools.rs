@@ -44,6 +44,11 @@ impl Verilator {
         };
         Err(Error::tool(format!("{} {problem}", path.display())).with_help(INSTALL))
     }
+
+    /// Whether its FST writer links with the system's lz4.
+    pub(crate) fn needs_lz4(&self) -> bool {
+        self.include.join("fstcpp").exists()
+    }
 }
 
 fn named_by(variable: &str, default: &str) -> OsString {

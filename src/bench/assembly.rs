@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::areas::AREAS;
-use super::{Bench, BenchFile, RunSpec, Test};
+use super::{Bench, BenchFile, RunSpec, RustBench, Test};
 use crate::base::{Choices, Context, Error, Result, lookup};
 use crate::sim::{ClockConfig, Model};
 use crate::vip::{Env, Interface};
@@ -126,6 +126,7 @@ impl<'a> Assembly<'a> {
     fn of(bench: &'a Bench, test: &'a Test, spec: &RunSpec) -> Result<Self> {
         let mut assembly = Self::new(bench, test, spec)?;
         AREAS.iter().try_for_each(|area| (area.assemble)(&mut assembly))?;
+        RustBench::own().map_or(Ok(()), |rust| rust.assemble(&mut assembly))?;
         Ok(assembly)
     }
 }

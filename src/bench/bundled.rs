@@ -11,7 +11,8 @@ static RTL: Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/rtl");
 #[cfg(not(feature = "bundled"))]
 static RTL: Dir = Dir::new("", &[]);
 
-fn files(folder: &'static Dir) -> Vec<&'static File<'static>> {
+/// Every file below an embedded folder.
+pub(super) fn files(folder: &'static Dir) -> Vec<&'static File<'static>> {
     let inside = |entry: &'static DirEntry| match entry {
         DirEntry::Dir(folder) => files(folder),
         DirEntry::File(file) => vec![file],

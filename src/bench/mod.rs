@@ -6,12 +6,15 @@
 mod areas;
 mod assembly;
 mod bundled;
+#[cfg(feature = "cli")]
+pub(crate) mod examples;
 mod expect;
 mod file;
 mod open;
 mod record;
 mod replay;
 mod run;
+mod rust;
 mod summary;
 
 pub use assembly::Assembly;
@@ -22,4 +25,5 @@ pub use open::{Bench, Target, Test};
 pub use record::{RunRecord, RunSpec};
 pub use replay::{Replay, ReplayOptions};
 pub use run::Keep;
+pub use rust::{DesignPins, Fixture, RustBench};
 pub use summary::{FailedRun, FailureGroup, Summary};

@@ -8,7 +8,7 @@ use pinwright_build::Builder;
 use serde::{Deserialize, Serialize};
 
 use super::areas::AREAS;
-use super::{BenchFile, TestConfig, bundled, bundled_names};
+use super::{BenchFile, RustBench, TestConfig, bundled, bundled_names};
 use crate::base::{Context, Error, Result, Source, lookup};
 use crate::ral::RegisterMap;
 use crate::sim::{self, Design, Library, Variant};
@@ -17,8 +17,11 @@ use crate::sim::{self, Design, Library, Variant};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Target {
-    /// A bundled name or the path of a bench file.
+    /// A bundled name, the path of a bench file, or the folder of a Rust bench that has none.
     pub bench: String,
+    /// The program that holds its Rust tests and models, if it has any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub program: Option<PathBuf>,
     /// Parameters that replace those of the bench file.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub parameters: BTreeMap<String, String>,
@@ -114,11 +117,15 @@ impl Bench {
         let mut target = target.clone();
         let bundled =
             bundled::bench_file(&target.bench).filter(|_| !Path::new(&target.bench).is_file());
-        let mut source = match bundled {
-            Some((path, text)) => Source::new(Path::new("rtl").join(path), text),
-            None => read(&mut target)?,
+        let rust = RustBench::of_target(&mut target)?;
+        let fileless = rust.map(|rust| rust.without_file(&mut target)).transpose()?.flatten();
+        let mut source = match (bundled, &fileless) {
+            (_, Some((source, _))) => source.clone(),
+            (Some((path, text)), _) => Source::new(Path::new("rtl").join(path), text),
+            _ => read(&mut target)?,
         };
         let mut file = BenchFile::parse(&source)?;
+        rust.inspect(|rust| rust.amend(&mut file));
         file.play_only(&target)?;
         let as_linked = variant == Variant::default()
             && target.parameters.is_empty()
@@ -130,11 +137,15 @@ impl Bench {
                     let root = bundled::unpack(Builder::from_env()?.cache_dir())?;
                     source = Source::new(root.join(path), text);
                 }
-                Library::build(&design(&target, &file, &source)?, variant)?
+                let mut design = fileless.map_or_else(|| design(&file, &source), |it| Ok(it.1))?;
+                design.parameters.extend(target.parameters.clone());
+                design.defines.extend(target.defines.clone());
+                Library::build(&design, variant)?
             }
         };
         let name = source.path().file_stem().unwrap_or_default().to_string_lossy();
         let name = if name == "bench" { library.top().to_owned() } else { name.into_owned() };
+        let name = rust.map_or(name, |rust| rust.name.to_owned());
         let mut bench =
             Self { name, target, file, source, library, register_map: None, tests: Vec::new() };
         bench.register_map =
@@ -163,9 +174,11 @@ impl Bench {
         Ok(tests)
     }
 
-    /// Identifies the text of the bench file.
+    /// Identifies the text of the bench file, and the code of a Rust bench.
     pub fn file_hash(&self) -> String {
-        blake3::hash(self.source.text().as_bytes()).to_hex()[..16].to_owned()
+        let mut hash = blake3::Hasher::new();
+        hash.update(self.source.text().as_bytes()).update(RustBench::code_hash());
+        hash.finalize().to_hex()[..16].to_owned()
     }
 
     fn find_tests(&self) -> Result<Vec<Test>> {
@@ -174,6 +187,7 @@ impl Bench {
             let new = (area.tests)(self, &tests)?;
             tests.extend(new);
         }
+        RustBench::own().map_or(Ok(()), |rust| rust.add_tests(&self.file, &mut tests))?;
         let built_in = tests.len();
         for (name, config) in &self.file.test {
             let position = tests.iter().position(|test| test.name == *name);
@@ -213,15 +227,13 @@ fn read(target: &mut Target) -> Result<Source> {
     Ok(source)
 }
 
-fn design(target: &Target, file: &BenchFile, source: &Source) -> Result<Design> {
-    let mut design = file.design.design(source.folder());
+fn design(file: &BenchFile, source: &Source) -> Result<Design> {
+    let design = file.design.design(source.folder());
     if design.sources.is_empty() && design.filelists.is_empty() {
         let error = Error::input(format!("{} names no sources", source.path().display()));
         let help =
             "list them under [design] as sources = [\"top.sv\"], or start with `pinwright init`";
         return Err(source.locate(error.help(help).key("design")));
     }
-    design.parameters.extend(target.parameters.clone());
-    design.defines.extend(target.defines.clone());
     Ok(design)
 }

@@ -5,7 +5,7 @@ use clap::Args;
 use super::options::open;
 use super::{Passed, print};
 use crate::base::Result;
-use crate::bench::{Target, bundled_names};
+use crate::bench::{RustBench, Target, bundled_names};
 use crate::sim::Variant;
 
 /// List the bundled benches, or the tests of one bench
@@ -20,7 +20,7 @@ pub(super) struct List {
 
 impl List {
     pub fn execute(self) -> Result<Passed> {
-        let Some(bench) = self.bench else {
+        let Some(bench) = self.bench.as_deref().or(RustBench::default_bench()) else {
             let names = bundled_names();
             print(if self.json {
                 serde_json::json!({ "benches": names }).to_string()

@@ -1,6 +1,10 @@
 //! The command line: arguments in, exit code out.
 
+mod completions;
+mod doctor;
+mod example;
 mod generate;
+mod harness;
 mod list;
 mod options;
 mod replay;
@@ -12,7 +16,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::base::Result;
+use crate::base::{Error, Result};
 
 /// Verifies SystemVerilog with Verilator and Rust.
 #[derive(Parser)]
@@ -31,6 +35,9 @@ enum Command {
     Replay(replay::Replay),
     Gen(generate::Generate),
     List(list::List),
+    Example(example::Example),
+    Doctor(doctor::Doctor),
+    Completions(completions::Completions),
 }
 
 /// Whether the design passed, which decides between exit codes 0 and 1.
@@ -43,6 +50,9 @@ impl Command {
             Self::Replay(command) => command.execute(),
             Self::Gen(command) => command.execute(),
             Self::List(command) => command.execute(),
+            Self::Example(command) => command.execute(),
+            Self::Doctor(command) => command.execute(),
+            Self::Completions(command) => command.execute(),
         }
     }
 }
@@ -51,14 +61,17 @@ impl Command {
 pub fn main() -> ExitCode {
     match Arguments::parse().command.execute() {
         Ok(passed) => ExitCode::from(u8::from(!passed)),
-        Err(error) => {
-            remark(&error);
-            if std::env::args_os().any(|argument| argument == "--json") {
-                print(serde_json::json!({ "status": "error", "message": error.to_string() }));
-            }
-            ExitCode::from(error.exit_code())
-        }
+        Err(error) => fail(&error),
     }
+}
+
+/// Reports an error, and gives its exit code.
+fn fail(error: &Error) -> ExitCode {
+    remark(error);
+    if std::env::args_os().any(|argument| argument == "--json") {
+        print(serde_json::json!({ "status": "error", "message": error.to_string() }));
+    }
+    ExitCode::from(error.exit_code())
 }
 
 /// Writes a line of the result. A reader that has gone away does not change the verdict.

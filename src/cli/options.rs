@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::{print, remark};
 use crate::base::{Error, Result};
-use crate::bench::{Bench, Target};
+use crate::bench::{Bench, RustBench, Target};
 use crate::sim::Variant;
 
 /// Changes to how the design is built.
@@ -35,8 +35,11 @@ fn define(text: &str) -> Result<(String, String), &'static str> {
 impl Overrides {
     /// The benches that `words` name. A word that starts with `+` is a plusarg for all of them.
     pub fn targets(&self, words: &[String]) -> Result<Vec<Target>> {
-        let (plusargs, benches): (Vec<_>, Vec<_>) =
+        let (plusargs, mut benches): (Vec<_>, Vec<_>) =
             words.iter().cloned().partition(|w| w.starts_with('+'));
+        if benches.is_empty() {
+            benches.extend(RustBench::default_bench().map(str::to_owned));
+        }
         if benches.is_empty() {
             return Err(
                 Error::input("name a bench file or a bundled bench").help("see `pinwright list`")
@@ -69,8 +72,12 @@ pub(super) fn say(json: bool, line: impl Display) {
     if json { remark(line) } else { print(line) }
 }
 
-/// Opens a bench, and shows Verilator's warnings if its design had to be compiled.
+/// Opens a bench, and shows Verilator's warnings if its design had to be compiled. If the bench is
+/// another program, that takes over the whole command.
 pub(super) fn open(target: &Target, variant: Variant) -> Result<Bench> {
+    if let (Some(program), None) = (&target.program, RustBench::program()) {
+        return Err(super::harness::hand_over(program));
+    }
     let bench = Bench::open(target, variant)?;
     let built = bench.library.built();
     if built.compiled && !built.warnings.is_empty() {

@@ -16,7 +16,7 @@ use crate::sim::{Variant, WaveFormat};
 #[derive(Args)]
 pub(super) struct Run {
     /// A bench file or a bundled name, and any +PLUSARGS
-    #[arg(value_name = "BENCH", required = true)]
+    #[arg(value_name = "BENCH")]
     words: Vec<String>,
     /// Run only this test; may be repeated
     #[arg(long, value_name = "TEST")]

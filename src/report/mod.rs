@@ -5,8 +5,14 @@ pub mod terminal;
 
 use std::path::Path;
 
+use crate::bench::RustBench;
+
 /// The shell command that applies a subcommand such as `replay` to a run's folder.
 pub fn command_for(subcommand: &str, run: &Path) -> String {
-    let run = run.to_string_lossy();
-    format!("pinwright {subcommand} {}", shlex::try_quote(&run).unwrap_or(run.clone()))
+    let quoted = |path: &Path| {
+        let text = path.to_string_lossy();
+        shlex::try_quote(&text).unwrap_or(text.clone()).into_owned()
+    };
+    let program = RustBench::program().unwrap_or(Path::new("pinwright"));
+    format!("{} {subcommand} {}", quoted(program), quoted(run))
 }

@@ -158,7 +158,12 @@ type Bundled = (&'static str, fn() -> Linked);
 
 const BUNDLED: &[Bundled] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
 
-/// A bundled design with its default parameters, by the name of its bench file.
+/// A bundled design with its default parameters, by the name of its bench file. `None` if
+/// `VERILATOR` names another Verilator than the one that it was compiled with.
 pub fn linked(name: &str) -> Option<Library> {
+    let named = std::env::var("VERILATOR").ok().filter(|path| !path.is_empty());
+    if named.is_some() && named.as_deref() != option_env!("VERILATOR") {
+        return None;
+    }
     BUNDLED.iter().find(|(bundled, _)| *bundled == name).and_then(|(_, link)| link().library().ok())
 }

@@ -68,8 +68,12 @@ impl Env {
         self.components.iter_mut().for_each(|(_, component)| component.report(&run));
 
         let transfers = self.cx.channels.iter().map(Channel::transfers).sum();
-        let protocol_only = self.protocol_only && run.0.checks.get() == 0;
-        self.refuse_empty_pass(protocol_only, transfers);
+        // A sequence may have compared what it read with `assert_eq!`, which cannot be counted.
+        let observed = run.0.observed.get();
+        let protocol_only = (self.protocol_only || observed) && run.0.checks.get() == 0;
+        if !observed {
+            self.refuse_empty_pass(protocol_only, transfers);
+        }
         self.cx.channels.iter().for_each(|channel| run.digest(channel.digest()));
         run.digest(run.cycle());
         let waivers = (run.0.rules.borrow().iter())

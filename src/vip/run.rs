@@ -26,6 +26,8 @@ pub(super) struct Shared {
     cycles: u64,
     pub generating: Cell<bool>,
     pub checks: Cell<u64>,
+    /// Whether a sequence has read a typed pin.
+    pub observed: Cell<bool>,
     pub progress: Cell<u64>,
     pub digest: Cell<Digest>,
     pub ended: Cell<bool>,
@@ -86,6 +88,7 @@ impl Run {
             cycles,
             generating: Cell::new(true),
             checks: Cell::default(),
+            observed: Cell::default(),
             progress: Cell::default(),
             digest: Cell::default(),
             ended: Cell::default(),

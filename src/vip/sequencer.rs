@@ -14,31 +14,37 @@ use crate::sim::Notify;
 /// One transaction on a channel, with its fields by name.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Item {
-    layout: Rc<Layout>,
+    /// The channel's name and layout.
+    kind: Rc<(String, Layout)>,
     words: SmallVec<[u64; 4]>,
 }
 
 impl Item {
+    /// The name of its channel.
+    pub fn channel(&self) -> &str {
+        &self.kind.0
+    }
+
     /// Sets a field. A value that is too wide is an error that names the field.
     pub fn with(mut self, name: &str, value: impl Into<Bits>) -> Result<Self> {
-        let field = self.layout.field(name)?;
+        let field = self.layout().field(name)?;
         self.words[field.range()].copy_from_slice(value.into().fit(name, field.width())?.words());
         Ok(self)
     }
 
     /// The low 64 bits of a field.
     pub fn get(&self, name: &str) -> Result<u64> {
-        Ok(self.layout.field(name)?.get(&self.words))
+        Ok(self.layout().field(name)?.get(&self.words))
     }
 
     /// A whole field.
     pub fn bits(&self, name: &str) -> Result<Bits> {
-        Ok(self.layout.field(name)?.bits(&self.words))
+        Ok(self.layout().field(name)?.bits(&self.words))
     }
 
     /// Where each field lies in [`Item::words`].
     pub fn layout(&self) -> &Layout {
-        &self.layout
+        &self.kind.1
     }
 
     /// All fields, for access through a [`Field`](super::Field) that was looked up once.
@@ -54,7 +60,7 @@ impl Item {
 
 impl fmt::Debug for Item {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.layout.describe(&self.words))
+        f.write_str(&self.layout().describe(&self.words))
     }
 }
 
@@ -170,7 +176,7 @@ impl Receiver {
 impl Component for Receiver {
     fn step(&mut self, cx: &mut Cx) {
         if let Some(seen) = cx[self.channel].transfer() {
-            let item = Item { layout: self.blank.layout.clone(), words: seen.into() };
+            let item = Item { kind: self.blank.kind.clone(), words: seen.into() };
             self.items.borrow_mut().push_back(item);
             self.arrived.notify();
         }
@@ -187,9 +193,9 @@ impl Component for Receiver {
 }
 
 impl Env {
-    fn blank_item(&self, channel: ChannelId) -> Item {
+    pub(super) fn blank_item(&self, channel: ChannelId) -> Item {
         Item {
-            layout: Rc::new(self[channel].layout().clone()),
+            kind: Rc::new((self[channel].name().to_owned(), self[channel].layout().clone())),
             words: self[channel].template().into(),
         }
     }

@@ -44,13 +44,20 @@ impl Run {
         let task = Task { result: Rc::new(Cell::new(None)), done: Notify::default() };
         let (run, result, done) = (self.clone(), task.result.clone(), task.done.clone());
         self.start(Box::pin(async move {
-            match sequence.await.map_err(anyhow::Error::downcast::<Error>) {
+            match sequence.await {
                 Ok(value) => result.set(Some(value)),
-                Err(Ok(error)) => run.abort(error),
-                Err(Err(error)) => run.fail("SEQUENCE", format!("{error:#}")),
+                Err(error) => run.end_on(error),
             }
             done.notify();
         }));
         task
+    }
+
+    /// Ends the run on an error from the user's code.
+    pub(super) fn end_on(&self, error: anyhow::Error) {
+        match error.downcast::<Error>() {
+            Ok(error) => self.abort(error),
+            Err(error) => self.fail("SEQUENCE", format!("{error:#}")),
+        }
     }
 }

@@ -16,7 +16,8 @@ use tempfile::TempDir;
 
 /// A path in the repository.
 pub fn repo(path: impl AsRef<Path>) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+    let mut folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors();
+    folders.find(|folder| folder.join("Cargo.lock").exists()).unwrap().join(path)
 }
 
 /// The build cache that all tests share.
@@ -165,7 +166,14 @@ impl Project {
 
     /// The `pinwright` command, set to run here.
     pub fn command(&self) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_pinwright"));
+        // The crate in tests/rust has the command under another name.
+        let program = option_env!("CARGO_BIN_EXE_pinwright").or(option_env!("CARGO_BIN_EXE_plain"));
+        self.command_of(program.unwrap())
+    }
+
+    /// Any program that builds designs, set to run here.
+    pub fn command_of(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
         command.current_dir(self.root()).env("PINWRIGHT_CACHE", cache());
         command.env("PINWRIGHT_OPT", if self.optimise { "3" } else { "0" });
         command

@@ -1,0 +1,1 @@
+`define DELAY 3
