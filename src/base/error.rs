@@ -118,6 +118,13 @@ impl Error {
         self
     }
 
+    /// The number and text of the line that it points at.
+    pub(crate) fn line(&self) -> Option<(usize, &str)> {
+        let (source, span) = self.0.place.as_ref()?;
+        let before = source.text().get(..span.start)?.matches('\n').count();
+        Some((before + 1, source.text().lines().nth(before)?))
+    }
+
     /// Whose fault this is.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

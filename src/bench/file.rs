@@ -14,7 +14,7 @@ use crate::protection::aps::ApsAttributes;
 use crate::protection::frer::FrerAttributes;
 use crate::ral::RegistersConfig;
 use crate::sim::{ClockConfig, Design, ResetConfig};
-use crate::vip::{InterfaceConfig, Limits, Pace};
+use crate::vip::{BusConfig, InterfaceConfig, Limits, MemoryConfig, Pace, ScoreboardConfig};
 
 /// A Pinwright bench: a design, how to drive it and what to check.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -32,10 +32,16 @@ pub struct BenchFile {
     pub reset: IndexMap<String, ResetConfig>,
     /// Inputs that hold one value. Those that nothing drives hold 0.
     pub tie: IndexMap<String, Bits>,
+    /// Bus types, by name.
+    pub bus: IndexMap<String, BusConfig>,
     /// The interfaces, by name.
     pub interface: IndexMap<String, InterfaceConfig>,
     /// What lies behind each AXI or APB interface, and limits on its traffic, by its name.
     pub amba: IndexMap<String, AmbaConfig>,
+    /// What must come out of the design, given what goes in.
+    pub scoreboard: IndexMap<String, ScoreboardConfig>,
+    /// Memories on described buses, and those that only DPI code reaches.
+    pub memory: IndexMap<String, MemoryConfig>,
     /// The design's registers and tables.
     pub registers: Option<RegistersConfig>,
     /// The requirement and the pin map of an APS or FRER design.

@@ -17,6 +17,7 @@ mod run;
 mod rust;
 mod summary;
 
+pub use areas::Memories;
 pub use assembly::Assembly;
 pub use bundled::bundled_names;
 pub use expect::Expectation;

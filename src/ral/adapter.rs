@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::Number;
 
-/// Which channels and fields of a described bus carry register operations.
+/// Which channels and fields of a described bus carry reads and writes.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AdapterConfig {
@@ -29,8 +29,8 @@ pub struct AdapterConfig {
     pub write_value: Option<Number>,
     /// The `direction` of a read: 0 by default.
     pub read_value: Option<Number>,
-    /// The field with the data to write.
-    pub write_data: String,
+    /// The field with the data to write. A port that only reads has none.
+    pub write_data: Option<String>,
     /// The field with one strobe for each byte to write.
     pub strobes: Option<String>,
     /// The field of the answer with the data read.

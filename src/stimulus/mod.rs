@@ -20,6 +20,7 @@
 mod axi;
 mod config;
 mod constraint;
+mod field;
 mod file;
 mod generator;
 mod header;
@@ -31,7 +32,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 pub use axi::{AxiOperation, beat_data};
-pub use config::AxiWidths;
+pub use config::{AxiWidths, Constraint};
+pub(crate) use field::ConstrainedField;
 pub use file::Format;
 pub use layout::{Layout, Vector, VectorField};
 

@@ -136,7 +136,31 @@ impl Env {
 
     /// The channel called `name`.
     pub fn channel(&self, name: &str) -> Result<ChannelId> {
-        lookup("channel", name, self.cx.channels.iter().map(Channel::name)).map(ChannelId)
+        lookup("channel", name, self.channel_names()).map(ChannelId)
+    }
+
+    /// The channels with these names. `port` also stands for `port0`, `port1` and so on.
+    pub fn channels_called(&self, names: &[String]) -> Result<Vec<ChannelId>> {
+        let mut found = Vec::new();
+        for name in names {
+            let numbered = (0..).map_while(|index| self.channel(&format!("{name}{index}")).ok());
+            let channels = match (self.channel(name), numbered.collect::<Vec<_>>()) {
+                (Err(_), numbered) if !numbered.is_empty() => numbered,
+                (channel, _) => vec![channel?],
+            };
+            if channels.iter().any(|channel| found.contains(channel)) {
+                return Err(Error::input(format!("`{name}` is named twice")));
+            }
+            found.extend(channels);
+        }
+        if found.is_empty() {
+            return Err(Error::input("no channel is named").suggest("", self.channel_names()));
+        }
+        Ok(found)
+    }
+
+    fn channel_names(&self) -> impl Iterator<Item = &str> {
+        self.cx.channels.iter().map(Channel::name)
     }
 
     /// Every channel.

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::{ChannelConfig, Env, Line, Pace, Side};
 use crate::base::{Context, Error, Number, Result};
 use crate::sim::{ClockId, Pin};
+use crate::stimulus::Constraint;
 
 /// The bench's part on an interface. The design has the other one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -73,6 +74,9 @@ pub struct InterfaceConfig {
     /// Also push when full and pull when empty, which the design must ignore.
     #[serde(default)]
     pub overrun: bool,
+    /// Constraints on the random fields that the bench drives, as the generator takes them.
+    #[serde(default)]
+    pub fields: IndexMap<String, Constraint>,
 }
 
 impl InterfaceConfig {
@@ -95,6 +99,7 @@ impl InterfaceConfig {
             latency: None,
             credits: None,
             overrun: false,
+            fields: IndexMap::new(),
         }
     }
 }
@@ -210,10 +215,38 @@ impl Interface {
         pin.transpose().map(|pin| pin.map(Line::from)).map_err(|error| self.blame(error))
     }
 
+    /// Whether `pins` says that the design lacks this signal.
+    pub fn leaves_out(&self, signal: &str) -> bool {
+        self.config.pins.iter().any(|(key, pin)| key.eq_ignore_ascii_case(signal) && pin.is_empty())
+    }
+
+    /// The rest of the name of each port that has the interface's prefix and suffix, and that is
+    /// no clock or reset and is not named in `pins`.
+    pub(super) fn unnamed_signals(&self, env: &Env) -> Vec<String> {
+        let indexed = |text: &str| text.replace("{}", &self.index.to_string()).to_ascii_lowercase();
+        let InterfaceConfig { pins, prefix, suffix, .. } = &self.config;
+        let [prefix, suffix] = [prefix, suffix].map(|part| indexed(part.as_deref().unwrap_or("")));
+        let clocks = env.clocks().flat_map(|clock| env.clock_pins(clock));
+        let mut taken: Vec<String> =
+            clocks.chain(env.reset_pins()).map(|p| indexed(p.name())).collect();
+        taken.extend(pins.values().map(|pin| indexed(pin.trim_start_matches(['!', '~']))));
+        let signal = |port: &str| {
+            let port = Some(port.to_ascii_lowercase()).filter(|port| !taken.contains(port))?;
+            let rest = port.strip_prefix(&prefix)?;
+            let rest =
+                MARKS.iter().rev().find_map(|m| rest.strip_suffix(m)?.strip_suffix(&suffix))?;
+            Some(rest.to_owned()).filter(|name| !name.is_empty() && !self.leaves_out(name))
+        };
+        let ports = env.model().ports().iter().filter(|_| !prefix.is_empty() || !suffix.is_empty());
+        ports.filter_map(|port| signal(&port.name)).collect()
+    }
+
     /// The error for a signal that the design must have and that was not found.
     pub fn missing(&self, signal: &str) -> Error {
         let error = Error::input(format!("no pin was found for `{signal}` of `{}`", self.name));
-        self.blame(error.help(format!("set `prefix`, or name it: pins = {{ {signal} = \"PIN\" }}")))
+        self.blame(error.help(format!(
+            "set `prefix`, or name it: pins = {{ {signal} = \"PIN\" }} (\"\" if there is none)"
+        )))
     }
 
     /// A valid/ready channel on this interface's clock and at its pace, with no pins yet. `name`
@@ -242,9 +275,11 @@ impl Interface {
     }
 }
 
+/// The endings that show a port's direction.
+const MARKS: [&str; 6] = ["", "_i", "_o", "_io", "_in", "_out"];
+
 /// The pin called `name`, or a port that differs from it only in letter case and a direction mark.
 fn find_pin(env: &Env, name: &str) -> Option<Pin> {
-    const MARKS: [&str; 6] = ["", "_i", "_o", "_io", "_in", "_out"];
     let model = env.model();
     let ports = || model.ports().iter().chain(&model.library().built().extra_pins);
     let lower = name.to_ascii_lowercase();

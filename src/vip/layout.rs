@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::{Bits, Result, bits, lookup};
+use crate::base::{Bits, Error, Result, Symbol, bits, lookup};
 
 /// Which of a channel's three vectors a field belongs to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -14,6 +14,20 @@ pub enum Vector {
     Data,
     /// Data that the sink drives in answer, like read data beside `ready`.
     Reply,
+}
+
+/// What a field is for, as far as its name tells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Meaning {
+    /// Marks the first beat of a frame.
+    First,
+    /// Marks the last.
+    Last,
+    /// Says which parts of `data` count.
+    Keep,
+    /// Stays the same through a frame.
+    Label,
+    Address,
 }
 
 /// A field's place in an item. Each field starts a new 64-bit word, so reading one is one load.
@@ -48,6 +62,19 @@ impl Field {
         item[self.offset as usize] = value & bits::mask(self.width);
     }
 
+    /// Clears the bits of the field's last word that lie past its width.
+    #[inline]
+    pub(super) fn trim(self, item: &mut [u64]) {
+        item[self.range().end - 1] &= bits::mask((self.width - 1) % 64 + 1);
+    }
+
+    /// The field as an expression sees it.
+    #[inline]
+    pub fn number(self, item: &[u64]) -> i128 {
+        let high = if self.width > 64 { item[self.offset as usize + 1] } else { 0 };
+        i128::from(high) << 64 | i128::from(self.get(item))
+    }
+
     /// The whole field.
     pub fn bits(self, item: &[u64]) -> Bits {
         Bits::from_words(self.width, &item[self.range()])
@@ -79,6 +106,39 @@ impl Layout {
     /// The field called `name`.
     pub fn field(&self, name: &str) -> Result<Field> {
         Ok(self.fields[lookup("field", name, self.fields.iter().map(|field| &field.0))?].1)
+    }
+
+    /// What `name` means in an expression over an item: one of `parameters`, or a variable whose
+    /// slot is the position of its field.
+    pub fn symbol(&self, name: &str, parameters: &[(String, i128)]) -> Result<Symbol> {
+        let names = self.fields.iter().map(|field| &field.0);
+        let position = lookup("field", name, names.chain(parameters.iter().map(|p| &p.0)))?;
+        match self.fields.get(position) {
+            Some((_, field, _)) if field.width > i128::BITS => Err(Error::input(format!(
+                "`{name}` has {} bits, but an expression reaches {}",
+                field.width,
+                i128::BITS
+            ))),
+            Some(_) => Ok(Symbol::Variable(position)),
+            None => Ok(Symbol::Constant(parameters[position - self.fields.len()].1)),
+        }
+    }
+
+    pub(super) fn meaning(&self, name: &str) -> Option<Meaning> {
+        let one_bit = self.field(name).is_ok_and(|field| field.width == 1);
+        match &*name.to_ascii_lowercase() {
+            "first" | "sop" | "sof" | "startofpacket" if one_bit => Some(Meaning::First),
+            "last" | "tlast" | "eop" | "eof" | "endofpacket" if one_bit => Some(Meaning::Last),
+            "keep" | "tkeep" => Some(Meaning::Keep),
+            "id" | "tid" | "dest" | "tdest" | "channel" => Some(Meaning::Label),
+            "address" | "addr" | "adr" => Some(Meaning::Address),
+            _ => None,
+        }
+    }
+
+    /// The first field with this meaning.
+    pub(super) fn find(&self, meaning: Meaning) -> Option<Field> {
+        self.fields().find(|field| self.meaning(field.0) == Some(meaning)).map(|field| field.1)
     }
 
     /// Every field, in order.

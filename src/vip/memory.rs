@@ -5,6 +5,7 @@ use std::cell::Cell;
 use rustc_hash::FxHashMap;
 
 use crate::base::Draw;
+use crate::sim::SharedMemory;
 
 /// One bit per byte lane of a bus of up to 1024 bits. Bit 0 is the lowest byte.
 pub type Lanes = u128;
@@ -102,6 +103,16 @@ impl Default for Memory {
     fn default() -> Self {
         let recent = std::array::from_fn(|_| Cell::new((u64::MAX, 0)));
         Self { pages: Vec::new(), positions: FxHashMap::default(), recent, noise: None }
+    }
+}
+
+impl SharedMemory for Memory {
+    fn load(&mut self, address: u64, data: &mut [u8]) {
+        self.read(address, data);
+    }
+
+    fn store(&mut self, address: u64, data: &[u8]) {
+        self.write(address, data);
     }
 }
 

@@ -2,12 +2,16 @@
 //! [`Channel`]s that drive and watch its handshakes, and the [`Component`]s and sequences that
 //! make stimulus and check results.
 
+mod bus;
 mod channel;
+mod clock_enable;
 mod component;
 mod env;
+mod flow;
 mod interface;
 mod layout;
 mod memory;
+mod memory_bus;
 mod memory_scoreboard;
 mod outcome;
 mod pace;
@@ -17,6 +21,7 @@ mod preload;
 mod reference;
 mod registers;
 mod resets;
+mod routes;
 mod run;
 mod scoreboard;
 mod sequencer;
@@ -24,15 +29,21 @@ mod sequences;
 mod stepping;
 mod supervisor;
 mod task;
+mod traffic;
 
+pub use bus::{BusConfig, SignalConfig, SignalDirection, SignalRole};
 pub use channel::{
-    Channel, ChannelConfig, ChannelId, FieldConfig, Handshake, Line, Side, check_direction,
+    Channel, ChannelConfig, ChannelId, FieldConfig, Handshake, Line, Side, Tristate,
+    check_direction,
 };
 pub use component::{Component, Cx};
 pub use env::Env;
+pub use flow::{Flow, Order, Reference, ScoreboardConfig};
 pub use interface::{Interface, InterfaceConfig, Role};
 pub use layout::{Field, Layout, Vector};
 pub use memory::{Lanes, Memory, byte_mask};
+pub(crate) use memory_bus::AllNeeds;
+pub use memory_bus::{Content, MemoryConfig};
 pub use memory_scoreboard::{Access, MemoryScoreboard, WrongByte};
 pub use outcome::{Outcome, Waiver};
 pub use pace::Pace;

@@ -138,6 +138,17 @@ impl<C: Comparer> Scoreboard<C> {
         self.position(key, actual).is_some()
     }
 
+    /// The prediction that is `position` places behind the next one under `key`.
+    #[inline]
+    pub fn peek(&self, key: u64, position: usize) -> Option<&C::Expected> {
+        Some(&self.lane(key)?.get(position)?.1)
+    }
+
+    /// Takes the next prediction under `key` as observed, for a caller that has compared it.
+    pub fn accept(&mut self, key: u64) {
+        self.matched += u64::from(self.pop(key).is_some());
+    }
+
     /// How many predictions must still be observed.
     #[inline]
     pub fn outstanding(&self) -> usize {

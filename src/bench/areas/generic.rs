@@ -1,10 +1,19 @@
-//! Described buses, and the checks and cover points that need no code.
+//! Described buses, with the traffic, scoreboards and memories that need no code.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use super::Area;
-use crate::base::{Error, Result};
+use crate::base::{Context, Error, Result};
 use crate::bench::{Assembly, Bench, Test};
+use crate::vip::{AllNeeds, BusConfig, ChannelId, Flow, Interface, Memory, ScoreboardConfig};
 
 pub(super) const AREA: Area = Area { tests, assemble };
+
+/// The memories that the bench holds, by name, for back-door access.
+#[derive(Default)]
+pub struct Memories(pub BTreeMap<String, Rc<RefCell<Memory>>>);
 
 fn tests(bench: &Bench, earlier: &[Test]) -> Result<Vec<Test>> {
     if earlier.iter().any(|test| !test.directed) {
@@ -18,9 +27,78 @@ fn tests(bench: &Bench, earlier: &[Test]) -> Result<Vec<Test>> {
 }
 
 fn assemble(assembly: &mut Assembly) -> Result<()> {
-    assembly.env.check_protocol_only();
-    match assembly.claim_rest(|_| true).first() {
-        Some(left) => Err(left.blame(Error::input("there is no such bus").key("bus"))),
-        None => Ok(()),
+    let (file, test) = (assembly.file, assembly.test);
+    let interfaces = assembly.claim_rest(|_| true);
+    let channels = interfaces.iter().map(|interface| attach(assembly, interface));
+    let channels = channels.collect::<Result<Vec<_>>>()?;
+    let is_tied = |pin: &str| file.tie.contains_key(pin) || test.config.tie.contains_key(pin);
+    assembly.env.drive_clock_enables(is_tied)?;
+
+    let (mut needs, mut answered) = (AllNeeds::new(), Vec::new());
+    for (name, config) in &file.memory {
+        let folder = assembly.bench.source.folder();
+        let attached = config.attach(&mut assembly.env, name, folder, &mut needs);
+        let (memory, channels) = attached.key(name).key("memory")?;
+        assembly.shared::<Memories>().0.insert(name.clone(), memory);
+        answered.extend(channels);
     }
+    for (name, config) in &file.scoreboard {
+        add_scoreboard(assembly, name, config, &mut needs).key(name).key("scoreboard")?;
+    }
+    for (interface, channel) in interfaces.iter().zip(channels) {
+        if !answered.contains(&channel) && !assembly.is_directed(interface) {
+            let needs = needs.swap_remove(&channel).unwrap_or_default();
+            let added = assembly.env.add_traffic_for(channel, &interface.config.fields, needs);
+            added.map_err(|error| interface.blame(error.key("fields")))?;
+        }
+    }
+    // A bench that does compare data has rules of its own against an empty pass.
+    assembly.env.check_protocol_only();
+    Ok(())
+}
+
+fn attach(assembly: &mut Assembly, interface: &Interface) -> Result<ChannelId> {
+    let (name, described) = (&interface.config.bus, &assembly.file.bus);
+    let bus = described.get(name).cloned();
+    let bus =
+        bus.or_else(|| BusConfig::of_handshake(&assembly.env, interface)).ok_or_else(|| {
+            let built_in =
+                ["axi4", "axi4_lite", "axi_stream", "apb"].into_iter().chain(BusConfig::HANDSHAKES);
+            let known = described.keys().map(String::as_str).chain(built_in);
+            interface.blame(Error::unknown("bus", name, known).key("bus"))
+        })?;
+    bus.attach(&mut assembly.env, interface)
+}
+
+fn add_scoreboard(
+    assembly: &mut Assembly,
+    name: &str,
+    config: &ScoreboardConfig,
+    needs: &mut AllNeeds,
+) -> Result<()> {
+    let mut tags = None;
+    if config.unique {
+        let key = config
+            .key
+            .as_ref()
+            .ok_or_else(|| Error::input("`unique` needs a `key`").key("unique"))?;
+        for channel in assembly.env.channels_called(&config.from).key("from")? {
+            assembly.env[channel].layout().field(key).key("key")?;
+            let tags = Rc::clone(tags.get_or_insert_default());
+            needs.entry(channel).or_default().tags = Some((key.clone(), tags));
+        }
+    }
+    let hint = config.assumed.then(|| assumption(assembly.bench, name));
+    Flow::new(name, config).hint(hint).tags(tags).attach(&mut assembly.env)
+}
+
+/// Says that a scoreboard's function is a guess, and shows where to change it.
+fn assumption(bench: &Bench, name: &str) -> String {
+    let place = bench.source.locate(Error::input("").key("assumed").key(name).key("scoreboard"));
+    let file = bench.source.path().file_name().unwrap_or_default().to_string_lossy();
+    let (line, text) = place.line().unwrap_or_default();
+    format!(
+        "`pinwright init` only assumed what this design does with its data. If it is meant to \
+         change it, say how with `expect`, or remove [scoreboard.{name}]:\n{file}:{line}: {text}"
+    )
 }

@@ -7,6 +7,7 @@ mod protection;
 mod registers;
 
 pub use amba::AmbaConfig;
+pub use generic::Memories;
 
 use super::{Assembly, Bench, Test};
 use crate::base::Result;

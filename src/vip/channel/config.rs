@@ -83,6 +83,19 @@ impl From<Pin> for Line {
     }
 }
 
+/// How the bench drives a field that is on an `inout`. The field is sampled at the transfer.
+#[derive(Clone)]
+pub struct Tristate {
+    /// The value that the bench puts on the pin.
+    pub drive: Pin,
+    /// The bits of the pin that the bench drives.
+    pub enable: Pin,
+    /// The position of the field that says which end drives.
+    pub field: usize,
+    /// Whether the source drives when that field is set, or when it is clear.
+    pub source_drives_on: bool,
+}
+
 /// One field of a channel's items.
 #[derive(Clone)]
 pub struct FieldConfig {
@@ -102,6 +115,8 @@ pub struct FieldConfig {
     pub reset: Option<Bits>,
     /// Whether it follows the handshake by the channel's latency.
     pub late: bool,
+    /// Set if its pin is an `inout`.
+    pub tristate: Option<Tristate>,
 }
 
 impl FieldConfig {
@@ -121,6 +136,7 @@ impl FieldConfig {
             idle: None,
             reset: None,
             late: false,
+            tristate: None,
         }
     }
 

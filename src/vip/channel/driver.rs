@@ -3,11 +3,11 @@
 use super::lanes::Lanes;
 use super::monitor::Monitor;
 use super::{ChannelConfig, Handshake, Line, Side};
-use crate::base::Bits;
+use crate::base::{Bits, bits};
 use crate::sim::Pin;
 use crate::vip::layout::Items;
 use crate::vip::pace::Pacer;
-use crate::vip::{Layout, Run, Vector};
+use crate::vip::{Field, Layout, Run, Vector};
 
 pub(super) struct Driver {
     /// The fields that are driven with the handshake, and those that follow it.
@@ -18,6 +18,8 @@ pub(super) struct Driver {
     idle: Lanes,
     idle_item: Vec<u64>,
     reset_values: Vec<(Pin, Bits)>,
+    /// The enable of each inout, with the field and the level at which the bench drives it.
+    enables: Vec<(Pin, Field, bool)>,
     scratch: Vec<u64>,
     /// A source's items, or a sink's replies.
     pub queue: Items,
@@ -37,7 +39,16 @@ impl Driver {
     pub fn new(config: &ChannelConfig, layout: &Layout, run: &Run) -> Self {
         let [mut prompt, mut late, mut noisy, mut idle]: [Lanes; 4] = Default::default();
         let (mut idle_item, mut reset_values) = (vec![0; layout.words()], Vec::new());
+        let mut enables = Vec::new();
         for (field, (_, place, vector)) in config.fields.iter().zip(layout.fields()) {
+            if let Some(tristate) = field.tristate.as_ref().filter(|_| config.side != Side::Monitor)
+            {
+                let level = tristate.source_drives_on == (config.side == Side::Source);
+                let condition = layout.fields().nth(tristate.field).map(|field| field.1);
+                enables.extend(condition.map(|field| (tristate.enable.clone(), field, level)));
+                prompt.add(&tristate.drive, place);
+                continue;
+            }
             let Some(pin) = field.pin.as_ref().filter(|_| drives(config.side, vector)) else {
                 continue;
             };
@@ -63,6 +74,7 @@ impl Driver {
             scratch: idle_item.clone(),
             idle_item,
             reset_values,
+            enables,
             queue: Items::new(layout.words()),
             owed: Items::new(layout.words()),
             pacer: Pacer::new(&config.name, config.pace, is_sink, run.choices()),
@@ -85,6 +97,7 @@ impl Driver {
         };
         ours.iter().for_each(|line| line.put(false));
         self.idle.write(&self.idle_item);
+        drive_enables(&self.enables, None);
         for (pin, value) in &self.reset_values {
             pin.write(value.slice(0, pin.width()).words());
         }
@@ -164,11 +177,13 @@ impl Driver {
         match self.queue.front() {
             Some(item) if go => {
                 self.prompt.write(item);
+                drive_enables(&self.enables, Some(item));
                 (self.presenting, self.resting) = (true, false);
             }
             _ if self.resting => {}
             _ => {
                 self.resting = true;
+                drive_enables(&self.enables, None);
                 self.idle.write(&self.idle_item);
                 if let Some(noise) = self.pacer.noise() {
                     self.noisy.scramble(noise, &mut self.scratch);
@@ -204,6 +219,16 @@ const GRANTED_CREDITS: u32 = 4;
 /// Whether the bench drives the fields of `vector`.
 pub(super) fn drives(side: Side, vector: Vector) -> bool {
     side == if vector == Vector::Reply { Side::Sink } else { Side::Source }
+}
+
+/// Takes or releases each inout, as the item on the pins says.
+#[inline]
+fn drive_enables(enables: &[(Pin, Field, bool)], item: Option<&[u64]>) {
+    static ONES: [u64; bits::words_for(bits::MAX_WIDTH)] = [u64::MAX; _];
+    for (pin, field, level) in enables {
+        let ours = item.is_some_and(|item| (field.get(item) != 0) == *level);
+        pin.write(if ours { &ONES } else { &[] });
+    }
 }
 
 fn drive_late(lanes: &Lanes, items: &Items, seen: &Monitor) {

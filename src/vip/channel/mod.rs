@@ -5,7 +5,7 @@ mod driver;
 mod lanes;
 mod monitor;
 
-pub use config::{ChannelConfig, FieldConfig, Handshake, Line, Side};
+pub use config::{ChannelConfig, FieldConfig, Handshake, Line, Side, Tristate};
 
 use self::driver::{Driver, drives};
 use self::monitor::Monitor;
@@ -50,7 +50,9 @@ impl Channel {
                 value.fit(&field.name, width)?;
             }
         }
-        let offers_bind = latency == 0 && layout.fields().all(|field| field.2 != Vector::Reply);
+        let comes_with_offer =
+            |field: &FieldConfig| field.vector != Vector::Reply && field.tristate.is_none();
+        let offers_bind = latency == 0 && config.fields.iter().all(comes_with_offer);
         let driver = Driver::new(&config, &layout, run);
         let monitor = Monitor::new(config, layout, &template, run);
         let mut channel = Self { monitor, driver, template, offers_bind, lines_before: None };
@@ -310,7 +312,9 @@ fn validate(config: &ChannelConfig) -> Result<()> {
     for (pin, vector) in lines.chain(fields).filter(|_| *side != Side::Monitor) {
         check_direction(pin, drives(*side, vector))?;
     }
-    let prompt_reply = |field: &FieldConfig| field.vector == Vector::Reply && !field.late;
+    let prompt_reply = |field: &FieldConfig| {
+        field.vector == Vector::Reply && !field.late || field.tristate.is_some()
+    };
     let no_time = *side == Side::Sink && config.ready.is_none() && !apb;
     if no_time && config.fields.iter().any(prompt_reply) {
         return Err(Error::input(format!("`{name}` cannot reply in the cycle of the request"))

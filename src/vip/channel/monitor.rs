@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::lanes::Lanes;
-use super::{ChannelConfig, Handshake, Line, Side};
+use super::{ChannelConfig, FieldConfig, Handshake, Line, Side};
 use crate::base::{Bits, Digest};
 use crate::coverage::CoverPoint;
 use crate::sim::Pin;
@@ -78,6 +78,7 @@ impl Monitor {
             match (field.late, vector) {
                 (true, _) => late.add(pin, place),
                 (false, Vector::Reply) => replies.add(pin, place),
+                (false, _) if field.tristate.is_some() => replies.add(pin, place),
                 (false, _) => forward.add(pin, place),
             }
             reset_values.extend(field.reset.clone().map(|value| (pin.clone(), value)));
@@ -345,10 +346,11 @@ fn cover_points(config: &ChannelConfig, run: &Run) -> (Point, Point) {
             (run.coverage().point(&format!("{}.{name}", config.name), bins), bins.len() - 1)
         })
     };
+    let is_reply = |field: &FieldConfig| field.vector == Vector::Reply || field.tristate.is_some();
     let has_gaps = config.valid.is_some() && config.handshake != Handshake::FourPhase;
     let has_waits = config.ready.is_some()
         && matches!(config.handshake, Handshake::ValidReady | Handshake::Pull)
-        && !(config.side == Side::Sink && config.fields.iter().any(|f| f.vector == Vector::Reply));
+        && !(config.side == Side::Sink && config.fields.iter().any(is_reply));
     (
         point("gap", config.side == Side::Source, has_gaps),
         point("wait", config.side == Side::Sink, has_waits),

@@ -3,138 +3,21 @@
 use std::collections::VecDeque;
 
 use super::{Adapter, Completion, Predictor, Registers};
-use crate::base::{Context, Error, Number, Result, bits};
+use crate::base::{Error, Result, bits};
 use crate::ral::{AdapterConfig, BusOperation, BusShape};
-use crate::vip::{ChannelId, Component, Cx, Env, Field, Layout, Sequencer, Side};
-
-/// A channel that carries requests, and where it has each part of one.
-#[derive(Clone, Copy)]
-struct Requests {
-    channel: ChannelId,
-    address: Field,
-    direction: Option<Field>,
-    data: Option<Field>,
-    strobes: Option<Field>,
-}
-
-/// Where the answer to a request is.
-#[derive(Clone, Copy)]
-struct Answers {
-    /// `None` if it is part of the request's own transfer.
-    channel: Option<ChannelId>,
-    data: Option<Field>,
-    error: Option<Field>,
-}
-
-/// How the operations in one direction travel.
-#[derive(Clone, Copy)]
-struct Route {
-    requests: Requests,
-    answers: Answers,
-    /// The value of the direction field.
-    code: u64,
-}
-
-/// The routes of reads and of writes, and the shape of the words on them.
-#[derive(Clone, Copy)]
-struct Routes {
-    by_direction: [Route; 2],
-    shape: BusShape,
-    address_unit: u64,
-}
-
-fn find(layout: &Layout, name: &Option<String>, key: &str) -> Result<Option<Field>> {
-    name.as_ref().map(|name| layout.field(name)).transpose().key(key)
-}
+use crate::vip::routes::{Answers, Route, Routes};
+use crate::vip::{Component, Cx, Env, Sequencer, Side};
 
 impl Routes {
-    fn new(env: &Env, config: &AdapterConfig, address_unit: u64) -> Result<Self> {
-        let channel =
-            |name: &Option<String>, key| name.as_ref().map(|n| env.channel(n).key(key)).transpose();
-        let writes = env.channel(&config.request).key("request")?;
-        let reads = channel(&config.read_request, "read_request")?.unwrap_or(writes);
-        let response = channel(&config.response, "response")?;
-        let code = |number: &Option<Number>, default| {
-            number.as_ref().map_or(Ok(default), |n| n.value(&[]))
-        };
-
-        let layout = env[writes].layout();
-        let data = layout.field(&config.write_data).key("write_data")?;
-        let write_requests = Requests {
-            channel: writes,
-            address: layout.field(&config.address).key("address")?,
-            direction: find(layout, &config.direction, "direction")?,
-            data: Some(data),
-            strobes: find(layout, &config.strobes, "strobes")?,
-        };
-        let read_requests = if reads == writes {
-            if write_requests.direction.or(write_requests.strobes).is_none() {
-                return Err(Error::input("nothing tells a read from a write").help(
-                    "name the `direction` field, the `strobes`, or a `read_request` channel",
-                ));
-            }
-            write_requests
-        } else {
-            let name = config.read_address.as_ref().unwrap_or(&config.address);
-            let address = env[reads].layout().field(name).key("read_address")?;
-            Requests { channel: reads, address, direction: None, data: None, strobes: None }
-        };
-
-        let layout = env[response.unwrap_or(reads)].layout();
-        let read_answers = Answers {
-            channel: response,
-            data: Some(layout.field(&config.read_data).key("read_data")?),
-            error: find(layout, &config.error, "error")?,
-        };
-        let write_answers = match response {
-            Some(_) if !config.posted_writes => Answers { data: None, ..read_answers },
-            None if reads == writes => Answers { data: None, ..read_answers },
-            _ => Answers { channel: None, data: None, error: None },
-        };
-        let bytes = u64::from(data.width().div_ceil(8).next_power_of_two());
-        if write_requests.strobes.is_some_and(|strobes| u64::from(strobes.width()) != bytes) {
-            return Err(
-                Error::input(format!("the data needs {bytes} strobes, one a byte")).key("strobes")
-            );
-        }
-        let read_code = code(&config.read_value, 0).key("read_value")?;
-        let write_code = code(&config.write_value, 1).key("write_value")?;
-        let largest = write_requests.direction.map_or(1, |field| bits::mask(field.width()));
-        if read_code == write_code || read_code.max(write_code) > largest {
-            return Err(Error::input(
-                "`read_value` and `write_value` must differ, and fit `direction`",
-            ));
-        }
-        Ok(Self {
-            by_direction: [
-                Route { requests: read_requests, answers: read_answers, code: read_code },
-                Route { requests: write_requests, answers: write_answers, code: write_code },
-            ],
-            shape: BusShape {
-                bytes,
-                strobes: write_requests.strobes.is_some(),
-                address_width: write_requests.address.width().min(read_requests.address.width()),
-            },
-            address_unit,
-        })
-    }
-
     /// The operation in `item`, if it is a request in this direction.
     fn decode(&self, write: bool, item: &[u64]) -> Option<BusOperation> {
-        let Route { requests, code, .. } = self.by_direction[usize::from(write)];
+        let requests = self.by_direction[usize::from(write)].requests;
         let all = bits::mask(self.shape.bytes as u32);
-        let strobes = requests.strobes.map_or(all, |field| field.get(item));
-        let shared = self.by_direction[0].requests.channel == self.by_direction[1].requests.channel;
-        let matches = match requests.direction {
-            Some(field) => field.get(item) == code,
-            None => !shared || write == (strobes != 0),
-        };
-        matches.then(|| BusOperation {
+        self.is_request(write, item).then(|| BusOperation {
             write,
-            address: requests.address.get(item).wrapping_mul(self.address_unit)
-                & !(self.shape.bytes - 1),
+            address: self.address(write, item),
             data: requests.data.map_or(0, |field| field.get(item)),
-            strobes: if write { strobes } else { all } as u8,
+            strobes: requests.strobes.filter(|_| write).map_or(all, |field| field.get(item)) as u8,
         })
     }
 }
@@ -235,6 +118,11 @@ impl Registers {
         config: &AdapterConfig,
         drive: bool,
     ) -> Result<()> {
+        if config.write_data.is_none() {
+            return Err(Error::input(
+                "registers need `write_data`, the field with the data to write",
+            ));
+        }
         let routes = Routes::new(env, config, self.map().address_unit())?;
         self.watch(routes.shape)?;
         let [reads, writes] = routes.by_direction.map(|route| route.requests.channel);
@@ -244,9 +132,7 @@ impl Registers {
                 if reads == writes { for_writes.clone() } else { env.sequencer(reads)? };
             self.attach(Driver { routes, sequencers: [for_reads, for_writes] })?;
         }
-        let response = routes.by_direction[0].answers.channel;
-        let clocks: Vec<_> =
-            [reads, writes].into_iter().chain(response).map(|id| env[id].clock()).collect();
+        let clocks: Vec<_> = routes.channels().into_iter().map(|id| env[id].clock()).collect();
         let (predictor, unanswered) = (self.predictor.clone(), VecDeque::new());
         env.add_component(&clocks, Monitor { routes, predictor, unanswered });
         Ok(())
