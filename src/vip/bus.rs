@@ -241,7 +241,9 @@ impl BusConfig {
         let usual: Vec<_> = table.iter().filter(unlisted).map(|l| (l.1, l.2, l.3, false)).collect();
         candidates.extend(usual);
         let names = candidates.iter().map(|line| line.0);
-        interface.check_signals(names.chain(self.signals.keys().map(String::as_str)))?;
+        if !Self::HANDSHAKES.contains(&interface.config.bus.as_str()) {
+            interface.check_signals(names.chain(self.signals.keys().map(String::as_str)))?;
+        }
 
         for slot in [Slot::Valid, Slot::Ready, Slot::Enable] {
             let candidates = candidates.iter().filter(|line| line.1 == slot);

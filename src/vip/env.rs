@@ -159,7 +159,7 @@ impl Env {
         Ok(found)
     }
 
-    fn channel_names(&self) -> impl Iterator<Item = &str> {
+    fn channel_names(&self) -> impl Iterator<Item = &str> + Clone {
         self.cx.channels.iter().map(Channel::name)
     }
 

@@ -108,7 +108,9 @@ impl Resets {
         let stream = self.random.as_ref().filter(|_| run.generating());
         let Some(mut draw) = stream.and_then(Stream::draw) else { return };
         let cycles = run.traffic_cycles();
-        let gap = 2 + draw.below(64) + draw.below((cycles / 3 * 2).min(200_000));
+        // Short gaps give many resets, and long ones let the design fill up between them.
+        let longest = (cycles / 2).min(200_000) >> draw.below(6);
+        let gap = 2 + draw.below(64) + draw.below(longest);
         let period = kernel.period(ClockId::default());
         let within_cycle = Time::ps(draw.below(period.as_ps()));
         if run.cycle() + gap < cycles - cycles / 8 {

@@ -251,7 +251,8 @@ impl<C: Comparer> Scoreboard<C> {
             }
             (Some(key), _) => head(key).map(|(key, time, expected)| {
                 self.missing.fail(format!(
-                    "a transaction{} predicted at {time} was lost or overtaken by a later one; {}\n\
+                    "a transaction{} predicted at {time} was lost, overtaken or corrupted (what came \
+                     equals a later one); {}\n\
                      expected: {}{seen}",
                     self.place(key),
                     comparer.differences(expected, actual),
