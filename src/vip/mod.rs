@@ -38,7 +38,7 @@ pub use channel::{
 };
 pub use component::{Component, Cx};
 pub use env::Env;
-pub use flow::{Flow, Order, Reference, ScoreboardConfig};
+pub use flow::{Flow, Order, ScoreboardConfig};
 pub use interface::{Interface, InterfaceConfig, Role};
 pub use layout::{Field, Layout, Vector};
 pub use memory::{Lanes, Memory, byte_mask};

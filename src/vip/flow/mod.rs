@@ -17,9 +17,7 @@ use super::traffic::Tags;
 use super::{Channel, ChannelId, Env, Scoreboard};
 use crate::base::{Context, Error, Expr, Number, Result};
 
-/// A reference model. Given an item of an input, it fills in an item of the output, which starts
-/// at zero, and says whether there is one. [`Layout`](super::Layout) says where the fields lie.
-pub type Reference = Box<dyn FnMut(&[u64], &mut [u64]) -> bool>;
+type Reference = Box<dyn FnMut(&[u64], &mut [u64]) -> bool>;
 
 /// A scoreboard between channels, before it is added to a bench.
 ///
@@ -42,7 +40,8 @@ impl<'a> Flow<'a> {
         Self { name, config, reference: None, on_reset: None, hint: None, tags: None }
     }
 
-    /// Predicts with a model in Rust.
+    /// Predicts with a model in Rust. Given an item of an input, it fills in an item of the output,
+    /// which starts at zero, and says whether there is one.
     #[must_use]
     pub fn reference(self, model: impl FnMut(&[u64], &mut [u64]) -> bool + 'static) -> Self {
         Self { reference: Some(Box::new(model)), ..self }
