@@ -212,6 +212,27 @@ fn code_coverage_names_the_users_file_and_what_ran() {
 }
 
 #[test]
+fn e2e_each_instance_has_its_own_coverage_points() {
+    let project = Project::new();
+    let source = project.write(
+        "twice.sv",
+        "module leaf(input clk, a, output logic b); always_ff @(posedge clk) if (a) b <= !b; endmodule
+         module twice(input clk, a, output b, c); leaf one(clk, a, b); leaf two(clk, !a, c); endmodule",
+    );
+    let variant = Variant { waves: None, code_coverage: true };
+    let mut model =
+        Model::new(&library_as(&Design::new().source(source), variant), 1, &[]).unwrap();
+    (0..3).for_each(|number| cycle(&mut model, number).unwrap());
+    let (points, counts) = (model.coverage_points().unwrap(), model.coverage_counts());
+    let taken = |instance: &str| {
+        let wanted =
+            |key: &str| key.contains("v_branch/leaf\u{1}o\u{2}if") && key.ends_with(instance);
+        Vec::from_iter(points.iter().filter(|it| wanted(&it.1)).map(|it| counts[it.0]))
+    };
+    assert_eq!([taken("one"), taken("two")], [[0], [3]], "{points:#?}");
+}
+
+#[test]
 fn exactly_the_bits_that_change_after_power_on_count_as_toggled() {
     let library = library_as(&design("shapes"), Variant { waves: None, code_coverage: true });
     let mut model = Model::new(&library, 1, &[]).unwrap();

@@ -133,6 +133,12 @@ bool pinwright::add_counters(uint32_t* first, int count) {
   return instance.names_points;
 }
 
+const char* pinwright::numbered(const char* page) {
+  pinwright_instance& instance = current();
+  instance.numbered_page = page + ("@pinwright" + std::to_string(instance.points_named++));
+  return instance.numbered_page.c_str();
+}
+
 void pinwright::count_toggles(Toggle* state, uint32_t* counters, uint64_t word, uint64_t fresh) {
   if (!current().armed || !current().was_evaluated) {
     state->first_or_fallen = word;

@@ -55,6 +55,8 @@ struct pinwright_instance : VerilatedContext {
   // Naming coverage points costs far more than a short run, so it waits until they are written.
   const bool names_points;
   std::vector<uint32_t*> counters;
+  uint32_t points_named = 0;
+  std::string numbered_page;
   uint32_t stops = 0;
   uint32_t stop_line = 0;
   const uint64_t seed;
@@ -102,6 +104,10 @@ inline void power_on_wide(uint64_t key, const void* variable, EData* words, int 
 
 // Clears and lists coverage counters. Returns whether their points are to be named now.
 bool add_counters(uint32_t* first, int count);
+
+// A coverage page with a new number after it, so that Verilator adds up no two points. The text
+// lasts until the next call.
+const char* numbered(const char* page);
 
 // What is known of up to 64 bits of a signal: its first value and the bits that have changed
 // since, or the bits that have fallen and those that have risen.

@@ -98,6 +98,8 @@ impl Rewriter {
             let query =
                 "vlSymsp->_vm_contextp__->assertCtlGet(VerilatedAssertCtlQuery::ASSERT_CTL_ON,";
             line.replace(query, "pinwright::assertions_are_on(").into()
+        } else if code.starts_with("\"hier\",") {
+            line.replace("\"page\",pagep", "\"page\",pinwright::numbered(pagep)").into()
         } else if code.contains("std::atomic<uint32_t>") || code.contains("__Vcoverage[") {
             let line = line.replace("std::atomic<uint32_t>", "uint32_t");
             line.replace(".fetch_add(1, std::memory_order_relaxed)", "++").into()

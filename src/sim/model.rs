@@ -159,7 +159,7 @@ impl Model {
         write_atomic(path, |file| file.write_all(text.as_bytes()))
     }
 
-    /// Code coverage, as the text of a file in Verilator's format.
+    /// Code coverage, as the text of a file in Verilator's format, with a line for each instance.
     pub fn code_coverage(&self) -> Result<String> {
         if !self.library.built().variant.code_coverage {
             return Err(Error::input("this build of the design does not count code coverage"));
@@ -170,7 +170,25 @@ impl Model {
             return Err(Error::writing(file.path(), "Verilator cannot write coverage there"));
         }
         let text = fs::read(file.path()).map_err(failed)?;
-        Ok(self.library.built().restore_paths(&String::from_utf8_lossy(&text)))
+        let text = String::from_utf8_lossy(&text);
+        // The model numbers its points to keep instances apart.
+        let mut parts = text.split("@pinwright");
+        let first = parts.next().unwrap_or_default().to_owned();
+        let text = parts.fold(first, |text, part| text + part.trim_start_matches(char::is_numeric));
+        Ok(self.library.built().restore_paths(&text))
+    }
+
+    /// Each code coverage point of each instance: its index in [`Model::coverage_counts`], and its
+    /// key as Verilator's format has it between the quotes. Points may share a counter.
+    pub fn coverage_points(&self) -> Result<Vec<(usize, String)>> {
+        let mut marked = Self::new(&self.library, 1, &[])?;
+        let marks: Vec<u32> = (1..).take(marked.coverage_counts().len()).collect();
+        marked.set_coverage_counts(&marks)?;
+        let point = |line: &str| {
+            let (key, mark) = line.strip_prefix("C '")?.rsplit_once("' ")?;
+            Some((mark.parse::<usize>().ok()?.checked_sub(1)?, key.to_owned()))
+        };
+        Ok(marked.code_coverage()?.lines().filter_map(point).collect())
     }
 
     /// The code coverage counters, without names, which is far quicker than their text. Their
