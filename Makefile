@@ -5,7 +5,7 @@
 # Verifies the bundled switch with an optimised build.
 run:
 	@scripts/setup
-	cargo run --release --locked -- run switch
+	cargo run --release --locked -- run switch --cycles 400000
 
 test:
 	@scripts/setup test

@@ -13,6 +13,7 @@ namespace {
 
 // The newest output is kept: between this much and twice as much.
 constexpr size_t kOutputKept = 512 * 1024;
+constexpr uint64_t kMostOutput = 256 << 20;
 // A loop that only `$finish` or `$fatal` would leave is cut short after so many of them.
 constexpr uint32_t kMostStops = 100000;
 
@@ -175,6 +176,11 @@ int pinwright_printf(const char* format, ...) {
   if (instance.output.size() > 2 * kOutputKept) {
     instance.output.erase(0, instance.output.size() - kOutputKept);
     instance.output_was_cut = true;
+  }
+  instance.bytes_printed += length;
+  if (instance.bytes_printed > kMostOutput && !instance.broken) {
+    instance.record(PINWRIGHT_FATAL, "", 0, "the design printed more than 256 MiB");
+    throw Abandon{};
   }
   return length;
 }

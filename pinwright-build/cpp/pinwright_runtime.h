@@ -55,6 +55,7 @@ struct pinwright_instance : VerilatedContext {
   // Naming coverage points costs far more than a short run, so it waits until they are written.
   const bool names_points;
   std::vector<uint32_t*> counters;
+  uint64_t bytes_printed = 0;
   uint32_t points_named = 0;
   std::string numbered_page;
   uint32_t stops = 0;
