@@ -4,7 +4,7 @@ use super::Wiring;
 use super::stream_traffic::{StreamLimits, StreamTraffic, StreamWatcher};
 use super::wiring::Slot;
 use crate::base::{Error, Result, Time, bits};
-use crate::vip::{ChannelId, Cx, Env, Field, Side};
+use crate::vip::{ChannelConfig, ChannelId, Cx, Env, Field, Side};
 
 /// The signals beside a frame's bytes. Those that the port has no pin for are zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,12 +55,22 @@ impl AxiStream {
 
     /// As [`AxiStream::attach`], with a coverage goal that leaves out what `limits` rule out.
     pub fn attach_limited(env: &mut Env, wiring: &Wiring, limits: &StreamLimits) -> Result<Self> {
+        Self::attach_with(env, wiring, Some(limits))
+    }
+
+    /// As [`AxiStream::attach`], for a caller that logs and covers whole frames in its own terms.
+    pub fn attach_for_frames(env: &mut Env, wiring: &Wiring) -> Result<Self> {
+        Self::attach_with(env, wiring, None)
+    }
+
+    fn attach_with(env: &mut Env, wiring: &Wiring, limits: Option<&StreamLimits>) -> Result<Self> {
         let data = wiring.pin("tdata");
         let lanes = data.map_or(0, |data| if data.width() % 8 == 0 { data.width() / 8 } else { 0 });
         if let Some(data) = data.filter(|_| lanes > 0) {
             ["tkeep", "tstrb"].iter().try_for_each(|mask| wiring.check_width(mask, lanes, data))?;
         }
-        let channel = env.add_channel(wiring.channel("t")?)?;
+        let channel =
+            env.add_channel(ChannelConfig { log: limits.is_some(), ..wiring.channel("t")? })?;
         let field = |name| env[channel].layout().field(name).ok();
         let slot = |name, default| Slot::new(&env[channel], name, default);
         let stream = Self {

@@ -195,12 +195,13 @@ pub(super) struct StreamWatcher {
 
 impl StreamWatcher {
     /// `None` for a stream with nothing to watch.
-    pub fn new(env: &Env, stream: AxiStream, limits: &StreamLimits) -> Result<Option<Self>> {
+    pub fn new(env: &Env, stream: AxiStream, goal: Option<&StreamLimits>) -> Result<Option<Self>> {
         let (channel, run) = (&env[stream.channel], env.run());
-        let Classes { beats, lengths, keep } = Classes::new(channel.name(), &stream, limits)?;
+        let limits = goal.cloned().unwrap_or_default();
+        let Classes { beats, lengths, keep } = Classes::new(channel.name(), &stream, &limits)?;
         let rule = run.rule(format!("{}.KEEP", channel.name()), channel.pins());
         // What a design sends is its own affair, so only stimulus has a goal.
-        let is_stimulus = channel.config().side == crate::vip::Side::Source;
+        let is_stimulus = goal.is_some() && channel.config().side == crate::vip::Side::Source;
         let [beats, keep] = [beats, keep].map(|point| {
             if is_stimulus { Counter::new(run.coverage(), &point) } else { Counter::default() }
         });

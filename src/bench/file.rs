@@ -44,6 +44,8 @@ pub struct BenchFile {
     pub memory: IndexMap<String, MemoryConfig>,
     /// The design's registers and tables.
     pub registers: Option<RegistersConfig>,
+    /// The ports and the features of an Ethernet switch.
+    pub switch: Option<super::areas::SwitchConfig>,
     /// The requirement and the pin map of an APS or FRER design.
     pub protection: Option<ProtectionConfig>,
     /// Rules that may be broken, each with the reason. A name may hold one `*`.

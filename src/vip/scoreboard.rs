@@ -34,6 +34,12 @@ pub trait Comparer {
     /// What a key stands for, such as `port 2 from port 0`; empty if there is only one key.
     fn describe_key(&self, key: u64) -> String;
 
+    /// Why an observation that matched nothing should not be where it is, if the comparer can tell
+    /// where it came from.
+    fn stray(&self, _actual: &Self::Actual) -> Option<String> {
+        None
+    }
+
     /// Takes back an optional prediction that the design left out.
     fn skipped(&mut self, _key: u64, _expected: Self::Expected) {}
 }
@@ -229,6 +235,9 @@ impl<C: Comparer> Scoreboard<C> {
     fn report(&mut self, keys: &[u64], actual: &C::Actual) {
         let comparer = &self.comparer;
         let seen = format!("\nactual:   {}{}", comparer.describe_actual(actual), self.hint);
+        if let Some(reason) = comparer.stray(actual) {
+            return self.misrouted.fail(format!("{reason}{seen}"));
+        }
         let head = |key: u64| {
             let mut entries = self.lane(key)?.iter();
             entries

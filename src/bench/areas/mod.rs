@@ -5,9 +5,11 @@ mod generic;
 mod player;
 mod protection;
 mod registers;
+mod switch;
 
 pub use amba::AmbaConfig;
 pub use generic::Memories;
+pub use switch::SwitchConfig;
 
 use super::{Assembly, Bench, Test};
 use crate::base::Result;
@@ -24,6 +26,7 @@ pub(super) struct Area {
 pub(super) const AREAS: &[Area] = &[
     registers::MODEL,
     protection::AREA,
+    switch::AREA,
     amba::AREA,
     generic::AREA,
     registers::TRAFFIC,

@@ -19,6 +19,10 @@ impl BenchFile {
     pub(in crate::bench) fn play_only(&mut self, target: &Target) -> Result<()> {
         let mut sources = self.interface.iter().filter(|(_, bus)| bus.role.side() == Side::Source);
         let only = sources.next().filter(|_| sources.next().is_none()).map(|(name, _)| name);
+        let only = match self.switch.as_ref().map(|switch| &switch.ingress[..]) {
+            Some([all_ports]) => Some(all_ports),
+            _ => only,
+        };
         let mut test = TestConfig::default();
         for (name, path) in &target.play {
             let name = Some(name).filter(|name| !name.is_empty()).or(only).ok_or_else(|| {
@@ -46,6 +50,9 @@ impl Assembly<'_> {
 fn assemble(assembly: &mut Assembly) -> Result<()> {
     let (test, mut endings) = (assembly.test, Vec::new());
     for (name, path) in &test.config.play {
+        if assembly.takes_captures(name) {
+            continue;
+        }
         let place = format!("test.{}.play.{name}", test.name);
         let path = assembly.bench.source.folder().join(path);
         let (stimulus, launcher) = prepare(assembly, name, &path).key(place)?;

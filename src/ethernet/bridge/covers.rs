@@ -1,0 +1,214 @@
+//! The functional coverage of a bridge. Bins that its features rule out do not exist.
+
+use super::timeline::Arrival;
+use super::{Fate, Prediction};
+use crate::coverage::{CoverPoint, Coverage};
+use crate::ethernet::{Defect, Features, Header, MIN_BODY};
+
+/// What a frame or a command did to the table.
+#[derive(Clone, Copy)]
+pub(super) enum Learning {
+    New,
+    Refresh,
+    Move,
+    FullBucket,
+    PortLimit,
+    VlanLimit,
+    MoveRefused,
+    KeptStatic,
+    StaticRefused,
+}
+
+/// Why an entry left the table.
+#[derive(Clone, Copy)]
+pub(super) enum Removal {
+    Aged,
+    FlushAll,
+    FlushPort,
+    FlushVlan,
+    FlushPortVlan,
+    Static,
+    MadeStatic,
+}
+
+/// A cover point that has only some of a list of bins, and is hit by position in the whole list.
+struct Sparse {
+    point: Option<CoverPoint>,
+    bins: Vec<usize>,
+}
+
+impl Sparse {
+    fn new<S: ToString>(
+        coverage: &Coverage,
+        name: &str,
+        all: impl IntoIterator<Item = (S, bool)>,
+    ) -> Self {
+        let mut names = Vec::new();
+        let place = |(name, exists): (S, bool)| {
+            names.extend(exists.then(|| name.to_string()));
+            if exists { names.len() - 1 } else { usize::MAX }
+        };
+        let bins = all.into_iter().map(place).collect();
+        let point = (!names.is_empty()).then(|| coverage.point(&format!("ethernet.{name}"), names));
+        Self { point, bins }
+    }
+
+    #[inline]
+    fn hit(&self, bin: usize) {
+        if let (Some(point), Some(&bin)) = (&self.point, self.bins.get(bin)) {
+            point.hit(bin);
+        }
+    }
+}
+
+pub(super) struct Covers {
+    ports: usize,
+    length: Sparse,
+    tail: Sparse,
+    tag: Sparse,
+    kind: Sparse,
+    port_kind: Sparse,
+    route: Sparse,
+    edit: Sparse,
+    certainty: Sparse,
+    learning: Sparse,
+    removal: Sparse,
+}
+
+impl Covers {
+    pub fn new(features: &Features, managed: bool, coverage: &Coverage) -> Self {
+        let Features { ports, frames, table, .. } = features;
+        let (vlans, ports) = (frames.vlans, *ports);
+        let (runts, oversize) = (frames.drops(Defect::Runt), frames.drops(Defect::Oversize));
+        let point = |name, bins: &[(&str, bool)]| Sparse::new(coverage, name, bins.iter().copied());
+        let optional = [
+            (Fate::Static, managed),
+            (Fate::StaticMulticast, managed),
+            (Fate::Reserved, frames.drops(Defect::Reserved)),
+            (Fate::Runt, runts),
+            (Fate::Oversize, oversize),
+            (Fate::BadFcs, frames.drops(Defect::BadFcs)),
+            (Fate::BadSource, frames.drops(Defect::BadSource)),
+            (Fate::BadVlan, vlans),
+        ];
+        let exists =
+            |fate| !optional.iter().any(|&(kind, exists)| kind as usize == fate && !exists);
+        let kinds: Vec<_> =
+            (0..).zip(Fate::NAMES).map(|(fate, name)| (name, exists(fate))).collect();
+        let port_kinds =
+            (0..ports).flat_map(|p| kinds.iter().map(move |(k, e)| (format!("{p},{k}"), *e)));
+        let routes = (0..ports).flat_map(|i| (0..ports).map(move |e| (format!("{i}>{e}"), i != e)));
+        let (edits, ages) = (managed && vlans, managed || table.age_cycles.is_some());
+        Self {
+            ports,
+            length: point(
+                "length",
+                &[
+                    ("far_too_short", runts),
+                    ("one_short", runts),
+                    ("shortest", true),
+                    ("padded_if_untagged", true),
+                    ("short", true),
+                    ("medium", true),
+                    ("long", true),
+                    ("longest_untagged", true),
+                    ("longest_tagged", true),
+                    ("one_over_untagged", oversize),
+                    ("one_over_tagged", oversize),
+                    ("far_too_long", oversize),
+                ],
+            ),
+            tail: Sparse::new(coverage, "length_mod_8", (0..8).map(|bytes| (bytes, true))),
+            tag: point(
+                "tag",
+                &[("untagged", true), ("priority", true), ("tagged", true), ("vid_4095", vlans)],
+            ),
+            kind: point("kind", &kinds),
+            port_kind: Sparse::new(coverage, "port_kind", port_kinds),
+            route: Sparse::new(coverage, "route", routes),
+            edit: point(
+                "edit",
+                &[
+                    ("kept", true),
+                    ("inserted", edits),
+                    ("removed", edits),
+                    ("replaced", edits),
+                    ("tagged_and_untagged", edits && ports > 2),
+                ],
+            ),
+            certainty: point("lookup", &[("certain", true), ("open", true)]),
+            learning: point(
+                "learning",
+                &[
+                    ("new", true),
+                    ("refresh", true),
+                    ("move", true),
+                    ("full_bucket", table.buckets_are_known()),
+                    ("port_limit", managed),
+                    ("vlan_limit", edits),
+                    ("move_to_full_port", managed),
+                    ("static_kept", managed),
+                    ("static_refused", managed && table.buckets_are_known()),
+                ],
+            ),
+            removal: point(
+                "removal",
+                &[
+                    ("aged", ages),
+                    ("flush_all", managed),
+                    ("flush_port", managed),
+                    ("flush_vlan", edits),
+                    ("flush_port_vlan", edits),
+                    ("static_removed", managed),
+                    ("made_static", managed),
+                ],
+            ),
+        }
+    }
+
+    /// `length` leaves out the FCS.
+    #[inline]
+    pub fn received(&self, header: &Header, length: usize) {
+        let tagged = usize::from(header.tag.is_some());
+        let starts = [MIN_BODY - 1, MIN_BODY, MIN_BODY + 1, MIN_BODY + 4, 128, 512];
+        self.length.hit(match length.checked_sub(header.max_body()) {
+            None => starts.iter().filter(|&&start| start <= length).count(),
+            Some(0) => 7 + tagged,
+            Some(1) => 9 + tagged,
+            Some(_) => 11,
+        });
+        self.tail.hit(length % 8);
+        let vid = header.tag.map(|tag| tag.vid());
+        self.tag.hit(tagged + usize::from(vid > Some(0)) + usize::from(vid == Some(0xfff)));
+    }
+
+    #[inline]
+    pub fn predicted(&self, frame: &Arrival, prediction: &Prediction) {
+        self.certainty.hit(usize::from(prediction.outcomes.len() > 1));
+        let outcome = &prediction.outcomes[0];
+        self.kind.hit(outcome.fate as usize);
+        self.port_kind.hit(frame.port * Fate::NAMES.len() + outcome.fate as usize);
+        for port in outcome.ports.iter() {
+            self.route.hit(frame.port * self.ports + port);
+            self.edit.hit(match (frame.header.tag, outcome.tag_on(port)) {
+                (came, leaves) if came == leaves => 0,
+                (None, _) => 1,
+                (_, None) => 2,
+                _ => 3,
+            });
+        }
+        let untagged = outcome.untagged & outcome.ports;
+        if !untagged.is_empty() && untagged != outcome.ports {
+            self.edit.hit(4);
+        }
+    }
+
+    #[inline]
+    pub fn learned(&self, learning: Learning) {
+        self.learning.hit(learning as usize);
+    }
+
+    pub fn removed(&self, removal: Removal) {
+        self.removal.hit(removal as usize);
+    }
+}
