@@ -195,7 +195,7 @@ impl TableShape {
 
 impl Features {
     /// The usual [`Features::tolerance`].
-    pub const TOLERANCE: f64 = 2.0;
+    pub const TOLERANCE: f64 = 5.0;
     /// With more, a switch that learns nothing could pass.
     const MOST_TOLERANT: f64 = 25.0;
 

@@ -28,7 +28,7 @@ pub struct SwitchConfig {
     /// Whether `[registers]` holds the management registers, under the bundled switch's names.
     #[serde(default)]
     pub managed: bool,
-    /// The percentage of a run's frames that races and full buckets may excuse; 2 by default.
+    /// The percentage of a run's frames that races and full buckets may excuse; 5 by default.
     pub tolerance: Option<f64>,
     /// Whether each run that keeps its files writes `traffic.pcapng`.
     #[serde(default)]

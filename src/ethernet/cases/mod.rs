@@ -174,7 +174,7 @@ async fn overload(switch: Switch) -> Result<()> {
 async fn coverage(switch: Switch) -> Result<()> {
     const AGED: &str = "ethernet.removal.aged";
     let (table, managed) = (&switch.features().table, switch.registers().is_some());
-    let mut worker = CoverageWorker::new("ethernet.");
+    let mut worker = CoverageWorker { rounds: 400, ..CoverageWorker::new("ethernet.") };
     // Random traffic does not overflow a table that replaces stations: none would stay sure.
     let unreachable = [
         (table.when_full == WhenFull::Replace, "ethernet.learning.full_bucket"),

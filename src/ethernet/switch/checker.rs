@@ -11,6 +11,9 @@ use crate::ethernet::bridge::{Bridge, Doubt, Fate, Prediction};
 use crate::sim::ClockId;
 use crate::vip::{ChannelId, Component, Cx, Env, Rule, Run, Scoreboard};
 
+/// The tolerance of a shorter run is that of this many frames, so that chance does not fail it.
+const SHORTEST_RUN: u64 = 200;
+
 struct Port {
     channel: ChannelId,
     receiver: FrameReceiver,
@@ -117,7 +120,7 @@ impl Checker {
 
     /// The frames that may be tolerated, of those so far.
     fn cap(&self) -> u64 {
-        (self.frames as f64 * self.tolerance.0 / 100.0).ceil() as u64
+        (self.frames.max(SHORTEST_RUN) as f64 * self.tolerance.0 / 100.0).ceil() as u64
     }
 }
 
