@@ -8,7 +8,7 @@ pub use crate::coverage::{CoverPoint, Cross};
 pub use crate::include_pins;
 pub use crate::sim::{ClockConfig, ClockId, Level, ResetConfig};
 pub use crate::vip::{
-    Bind, Input, Item, Output, Predictions, Receiver, Reference, Run, Sequencer, Task,
+    Bind, Input, Item, Output, Predictions, Receiver, Run, ScoreboardConfig, Sequencer, Task,
 };
 
 /// Takes in the typed pins that `build.rs` generated, by the name of the top module:

@@ -173,7 +173,7 @@ impl StreamTraffic {
 
 impl Component for StreamTraffic {
     fn step(&mut self, cx: &mut Cx) {
-        if cx[self.stream.channel].queued() == 0
+        if cx[self.stream.channel].wants_traffic()
             && cx.generating()
             && let Some(mut draw) = self.frames.draw()
         {

@@ -25,6 +25,11 @@ impl Item {
         &self.kind.0
     }
 
+    /// The same item, for another channel with the same fields.
+    pub(super) fn on(self, channel: &str) -> Self {
+        Self { kind: Rc::new((channel.to_owned(), self.kind.1.clone())), ..self }
+    }
+
     /// Sets a field. A value that is too wide is an error that names the field.
     pub fn with(mut self, name: &str, value: impl Into<Bits>) -> Result<Self> {
         let field = self.layout().field(name)?;
@@ -200,7 +205,7 @@ impl Env {
         }
     }
 
-    /// Makes the sequencer of a channel whose source is the bench. Nothing else may send on it.
+    /// Makes the sequencer of a channel whose source is the bench. Random traffic there stops.
     pub fn sequencer(&mut self, channel: ChannelId) -> Result<Sequencer> {
         if self[channel].config().side != Side::Source {
             return Err(Error::input(format!(
@@ -208,6 +213,7 @@ impl Env {
                 self[channel].name()
             )));
         }
+        self[channel].sequenced = true;
         let (waiting, in_flight, changed): (_, _, Notify) = Default::default();
         let sending = Sending {
             channel,

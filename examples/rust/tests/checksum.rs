@@ -25,12 +25,12 @@ fn add_model(bench: &mut Assembly) -> Result<()> {
             while total > 0xffff {
                 total = (total & 0xffff) + (total >> 16);
             }
-            expected.push(expected.item("out")?.with("sum", !total & 0xffff)?);
+            expected.push(expected.item("out")?.with("sum", !total & 0xffff)?)?;
             total = 0;
         }
         Ok(())
     };
-    Ok(bench.env.add_reference(Reference::new("checksum").from("in").to("out"), model)?)
+    Ok(bench.env.add_reference("checksum", &ScoreboardConfig::between("in", "out"), model)?)
 }
 
 struct Streams {

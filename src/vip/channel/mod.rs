@@ -30,6 +30,8 @@ pub struct Channel {
     template: Vec<u64>,
     /// Whether an offer is as good as a transfer, because it must hold and is already whole.
     offers_bind: bool,
+    /// Whether it has a sequencer.
+    pub(super) sequenced: bool,
     /// The lines as the last rising edge left them.
     lines_before: Option<[bool; 2]>,
 }
@@ -55,7 +57,8 @@ impl Channel {
         let offers_bind = latency == 0 && config.fields.iter().all(comes_with_offer);
         let driver = Driver::new(&config, &layout, run);
         let monitor = Monitor::new(config, layout, &template, run);
-        let mut channel = Self { monitor, driver, template, offers_bind, lines_before: None };
+        let mut channel =
+            Self { monitor, driver, template, offers_bind, lines_before: None, sequenced: false };
         channel.restart();
         Ok(channel)
     }
@@ -166,6 +169,12 @@ impl Channel {
     #[inline]
     pub fn queued(&self) -> usize {
         self.driver.queue.len()
+    }
+
+    /// Whether random traffic should queue an item: none is queued, and no sequencer owns it.
+    #[inline]
+    pub fn wants_traffic(&self) -> bool {
+        self.queued() == 0 && !self.sequenced
     }
 
     /// While false, a source starts no new item and a sink takes none.

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::Reference;
 use super::matcher::{Matcher, Records, Stamp};
 use super::record::{Mapping, Parts, Record, Variables};
+use super::reference::{Predicted, Reference};
 use super::symbols::{Cutter, Symbols};
 use crate::base::{Digest, Error, Expr};
 use crate::vip::traffic::Tags;
@@ -54,15 +54,14 @@ pub(super) struct Checker {
     pub key: Option<Expr>,
     pub unordered: bool,
     pub record_variables: Variables,
-    pub reference: Option<Reference>,
-    pub on_reset: Option<Box<dyn FnMut()>>,
+    pub reference: Option<Box<dyn Reference>>,
     pub tags: Option<Tags>,
     pub latency: Option<Latency>,
     pub empty: Rule,
     /// Room for one record, for the symbols of a beat, and for the reference model's output.
     pub record: Record,
     pub pieces: Vec<Record>,
-    pub predicted: Vec<u64>,
+    pub predicted: Vec<Predicted>,
 }
 
 impl Input {
@@ -120,17 +119,32 @@ impl Checker {
             return Some(());
         }
         if let Some(reference) = &mut self.reference {
-            self.predicted.fill(0);
-            if !reference(item, &mut self.predicted) {
-                return Some(());
-            }
-            input.mapping.apply(&input.variables, &self.predicted, record)?;
-            self.record_variables.fields.iter().for_each(|field| field.trim(record));
+            reference.predict(position, item, &mut self.predicted);
+            return self.expect_predicted(position, outputs, record);
         } else if !outputs.is_empty() {
             input.mapping.apply(&input.variables, item, record)?;
         }
         self.masked.iter().for_each(|parts| parts.mask(record));
         self.expect(lane, outputs, record);
+        Some(())
+    }
+
+    /// Expects what the reference model has just predicted for an input's item.
+    fn expect_predicted(
+        &mut self,
+        position: usize,
+        routed: Range<usize>,
+        record: &mut [u64],
+    ) -> Option<()> {
+        let mut predicted = std::mem::take(&mut self.predicted);
+        for (output, item) in predicted.drain(..) {
+            let input = &self.inputs[position];
+            input.mapping.apply(&input.variables, &item, record)?;
+            self.record_variables.fields.iter().for_each(|field| field.trim(record));
+            self.masked.iter().for_each(|parts| parts.mask(record));
+            self.expect(input.lane, output.map_or(routed.clone(), |to| to..to + 1), record);
+        }
+        self.predicted = predicted;
         Some(())
     }
 
@@ -217,7 +231,7 @@ impl Component for Checker {
     fn reset(&mut self, _: &mut Cx) {
         self.matcher.clear();
         self.inputs.iter_mut().for_each(|input| input.frame = None);
-        self.on_reset.iter_mut().for_each(|restart| restart());
+        self.reference.iter_mut().for_each(|reference| reference.restart());
     }
 
     fn is_busy(&self) -> bool {

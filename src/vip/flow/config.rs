@@ -50,6 +50,14 @@ pub struct ScoreboardConfig {
     pub max_latency: Option<Number>,
 }
 
+impl ScoreboardConfig {
+    /// One between two channels, with nothing else set.
+    pub fn between(from: &str, to: &str) -> Self {
+        let [from, to] = [from, to].map(|name| OneOrMany::One(name.to_owned()));
+        Self { from, to, ..Self::default() }
+    }
+}
+
 /// Whether a design keeps items in order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

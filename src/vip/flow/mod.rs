@@ -4,20 +4,21 @@ mod checker;
 mod config;
 mod matcher;
 mod record;
+mod reference;
 mod symbols;
 
 pub use config::{Order, ScoreboardConfig};
+pub use reference::Predictions;
 
 use self::checker::{Checker, Input, Latency, Output, Route};
 use self::matcher::{Matcher, Records};
 use self::record::{Mapping, Parts, Record, Variables};
+use self::reference::{InC, Reference};
 use self::symbols::Symbols;
 use super::layout::Meaning;
 use super::traffic::Tags;
 use super::{Channel, ChannelId, Env, Scoreboard};
 use crate::base::{Context, Error, Expr, Number, Result};
-
-type Reference = Box<dyn FnMut(&[u64], &mut [u64]) -> bool>;
 
 /// A scoreboard between channels, before it is added to a bench.
 ///
@@ -25,8 +26,7 @@ type Reference = Box<dyn FnMut(&[u64], &mut [u64]) -> bool>;
 pub struct Flow<'a> {
     name: &'a str,
     config: &'a ScoreboardConfig,
-    reference: Option<Reference>,
-    on_reset: Option<Box<dyn FnMut()>>,
+    reference: Option<Box<dyn Reference>>,
     hint: Option<String>,
     tags: Option<Tags>,
 }
@@ -37,20 +37,7 @@ impl<'a> Flow<'a> {
 
     /// The scoreboard that `config` describes.
     pub fn new(name: &'a str, config: &'a ScoreboardConfig) -> Self {
-        Self { name, config, reference: None, on_reset: None, hint: None, tags: None }
-    }
-
-    /// Predicts with a model in Rust. Given an item of an input, it fills in an item of the output,
-    /// which starts at zero, and says whether there is one.
-    #[must_use]
-    pub fn reference(self, model: impl FnMut(&[u64], &mut [u64]) -> bool + 'static) -> Self {
-        Self { reference: Some(Box::new(model)), ..self }
-    }
-
-    /// Calls `restart` at each reset in mid-traffic, for a model that has state.
-    #[must_use]
-    pub fn on_reset(self, restart: impl FnMut() + 'static) -> Self {
-        Self { on_reset: Some(Box::new(restart)), ..self }
+        Self { name, config, reference: None, hint: None, tags: None }
     }
 
     /// Ends each failure with this text.
@@ -74,7 +61,7 @@ impl<'a> Flow<'a> {
                 Self::MAX_PAIRS
             )));
         }
-        self.find_c_reference(env)?;
+        self.find_c_reference(env, to[0])?;
         let channels = |ids: &[ChannelId]| ids.iter().map(|&id| &env[id]).collect::<Vec<_>>();
         let (sources, targets) = (channels(&from), channels(&to));
         let replies = from.contains(&to[0]);
@@ -157,29 +144,27 @@ impl<'a> Flow<'a> {
             }),
             empty: rule("EMPTY"),
             matcher: Matcher::new(board, last.filter(|_| !config.interleave)),
-            predicted: vec![0; targets[0].layout().words()],
+            predicted: Vec::new(),
             last,
             inputs,
             outputs,
             symbols,
             pieces: Vec::new(),
             reference: self.reference,
-            on_reset: self.on_reset,
             tags: self.tags,
         };
         env.add_component(&clocks, checker);
         Ok(())
     }
 
-    fn find_c_reference(&mut self, env: &Env) -> Result<()> {
+    fn find_c_reference(&mut self, env: &Env, output: ChannelId) -> Result<()> {
         let find =
             |name: &Option<String>| name.as_ref().map(|n| env.model().c_reference(n)).transpose();
+        let restart = find(&self.config.reference_reset).key("reference_reset")?;
         if let Some(model) = find(&self.config.reference).key("reference")? {
-            self.reference = Some(Box::new(move |input, output| model.call(input, output)));
-        }
-        if let Some(restart) = find(&self.config.reference_reset).key("reference_reset")? {
-            restart.call(&[], &mut []);
-            self.on_reset = Some(Box::new(move || _ = restart.call(&[], &mut [])));
+            let mut model = InC { model, restart, words: env[output].layout().words() };
+            model.restart();
+            self.reference = Some(Box::new(model));
         }
         if self.reference.is_some() && !self.config.expect.is_empty() {
             return Err(Error::input("a reference model predicts every field").key("expect"));

@@ -155,7 +155,7 @@ impl Component for Traffic {
         if let Some(item) = channel.accepted() {
             self.cover.count(item);
         }
-        if channel.queued() > 0 || !cx.generating() || !self.has_free_tag() {
+        if !channel.wants_traffic() || !cx.generating() || !self.has_free_tag() {
             return;
         }
         let Some(mut draw) = self.stream.draw() else { return };
