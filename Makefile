@@ -1,6 +1,6 @@
 # Each target installs what it needs first (see scripts/setup).
 
-.PHONY: run test soak bench lint
+.PHONY: run test memcheck soak bench lint
 
 # Verifies the bundled switch with an optimised build.
 run:
@@ -11,10 +11,19 @@ test:
 	@scripts/setup test
 	cargo test --workspace --locked --no-fail-fast
 
+# The tests of the bridge to C++, under Valgrind.
+VALGRIND = 'valgrind', '--quiet', '--error-exitcode=1', '--leak-check=full', \
+  '--show-leak-kinds=definite', '--errors-for-leak-kinds=definite'
+memcheck:
+	@scripts/setup test
+	cargo test --workspace --locked --test model --test projects \
+	  --config "target.'cfg(all())'.runner = [$(VALGRIND)]"
+
 # The long sweeps that `make test` leaves out.
 soak:
 	@scripts/setup test
 	cargo test --workspace --locked --no-fail-fast --release --tests -- --ignored
+	scripts/check-install
 
 # Runs each benches/*/run, or only those named: make bench BENCHES=start
 BENCHES = $(patsubst benches/%/run,%,$(wildcard benches/*/run))

@@ -212,7 +212,7 @@ fn code_coverage_names_the_users_file_and_what_ran() {
 }
 
 #[test]
-fn e2e_each_instance_has_its_own_coverage_points() {
+fn each_instance_has_its_own_coverage_points() {
     let project = Project::new();
     let source = project.write(
         "twice.sv",

@@ -13,6 +13,7 @@ mod run;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use clap::{Parser, Subcommand};
 
@@ -59,7 +60,9 @@ impl Command {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    match Arguments::parse().command.execute() {
+    let result = Arguments::parse().command.execute();
+    let unwritten = |cause| Err(Error::tool(format!("cannot write the result: {cause}")));
+    match UNWRITTEN.get().map_or(result, unwritten) {
         Ok(passed) => ExitCode::from(u8::from(!passed)),
         Err(error) => fail(&error),
     }
@@ -74,9 +77,15 @@ fn fail(error: &Error) -> ExitCode {
     ExitCode::from(error.exit_code())
 }
 
+/// Why a line of the result was lost.
+static UNWRITTEN: OnceLock<io::Error> = OnceLock::new();
+
 /// Writes a line of the result. A reader that has gone away does not change the verdict.
 fn print(line: impl Display) {
-    let _ = writeln!(io::stdout(), "{line}");
+    match writeln!(io::stdout(), "{line}") {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => _ = UNWRITTEN.set(cause),
+        _ => {}
+    }
 }
 
 /// Writes a line that is not part of the result.
