@@ -109,8 +109,8 @@ pub(super) struct Classes {
     pub possible: bool,
     pub overlap: Point,
     pub burst: Point,
-    /// The kind and lengths of each option of `burst`.
-    pub bursts: Vec<(BurstKind, RangeInclusive<u16>)>,
+    /// The kind and length of each option of `burst`.
+    pub bursts: Vec<(BurstKind, u16)>,
     /// From the full width of the bus down.
     pub size: Point,
     pub alignment: Point,
@@ -147,12 +147,10 @@ impl Classes {
         let kinds = [limits.fixed, true, limits.wrap];
         let allowed = |kind| kind == BurstKind::Incr || widths.burst > 0 && kinds[kind as usize];
         let (mut bursts, mut burst_options) = (Vec::new(), Vec::new());
-        for (kind, lengths, weight) in burst_classes() {
-            let (first, last) = (*lengths.start(), longest.min(*lengths.end()));
-            if allowed(kind) && first <= last {
-                let upper = if first == last { String::new() } else { format!("-{last}") };
-                burst_options.push((format!("{kind}_{first}{upper}"), weight));
-                bursts.push((kind, first..=last));
+        for (kind, beats, weight) in burst_classes() {
+            if allowed(kind) && beats <= longest {
+                burst_options.push((format!("{kind}_{beats}"), weight));
+                bursts.push((kind, beats));
             }
         }
 
@@ -206,15 +204,26 @@ pub(super) fn name(port: &str, write: bool, point: &str) -> String {
 }
 
 /// Short bursts weigh most: they put the most transactions, and so the most races, in a cycle.
-fn burst_classes() -> impl Iterator<Item = (BurstKind, RangeInclusive<u16>, u32)> {
-    let weight = |beats| [160, 64, 32, 48].get(usize::from(beats) - 1).copied().unwrap_or(10);
-    let short = (1..=16).map(move |beats| (BurstKind::Incr, beats..=beats, weight(beats)));
-    let long = [(17..=32, 12), (33..=64, 6), (65..=128, 3), (129..=255, 2), (256..=256, 1)];
-    let long = long.map(|(lengths, weight)| (BurstKind::Incr, lengths, weight));
+fn burst_classes() -> impl Iterator<Item = (BurstKind, u16, u32)> {
+    let incr = (1..=256).map(|beats| {
+        let weight = match beats {
+            1 => 20480,
+            2 => 8192,
+            3 => 4096,
+            4 => 6144,
+            5..=16 => 1280,
+            17..=32 => 96,
+            33..=64 => 24,
+            65..=128 => 6,
+            129..=255 => 2,
+            _ => 128,
+        };
+        (BurstKind::Incr, beats, weight)
+    });
     let fixed =
-        (1..=16).map(|beats| (BurstKind::Fixed, beats..=beats, if beats <= 4 { 12 } else { 4 }));
-    let wrap = [2, 4, 8, 16].map(|beats| (BurstKind::Wrap, beats..=beats, 28));
-    short.chain(long).chain(fixed).chain(wrap)
+        (1..=16).map(|beats| (BurstKind::Fixed, beats, if beats <= 4 { 1536 } else { 512 }));
+    let wrap = [2, 4, 8, 16].map(|beats| (BurstKind::Wrap, beats, 3584));
+    incr.chain(fixed).chain(wrap)
 }
 
 /// The ranges that a port's traffic goes to, mapped ones first.

@@ -20,11 +20,11 @@ impl Counter {
     /// A point that leaves no choice covers nothing, and is left out.
     pub fn new(coverage: &Coverage, point: &Point) -> Self {
         let possible = || point.options.iter().filter(|option| option.1 > 0).map(|o| &o.0);
-        let bin =
-            |(name, _): &(String, u32)| possible().position(|p| p == name).unwrap_or(usize::MAX);
+        let mut next = 0..;
+        let bin = |option: &(String, u32)| (option.1 > 0).then(|| next.next()).flatten();
         Self {
             point: (possible().count() > 1).then(|| coverage.point(&point.name, possible())),
-            bins: point.options.iter().map(bin).collect(),
+            bins: point.options.iter().map(bin).map(|bin| bin.unwrap_or(usize::MAX)).collect(),
         }
     }
 
@@ -36,12 +36,22 @@ impl Counter {
     }
 }
 
+/// What a port's part in the bench puts within reach.
+#[derive(Clone, Copy)]
+pub(super) struct Goal {
+    /// The classes of request, unless another port counts the same ones.
+    pub requests: bool,
+    pub errors: bool,
+    pub overtaking: bool,
+    pub interleaving: bool,
+}
+
 #[derive(Default)]
 struct Direction {
     overlap: Counter,
     burst: Counter,
     /// The option of `burst` for each kind and length.
-    burst_options: [Vec<u8>; 4],
+    burst_options: [Vec<u16>; 4],
     size: Counter,
     kind_by_size: Counter,
     alignment: Counter,
@@ -71,8 +81,11 @@ impl PortCoverage {
         shape: &Shape,
         limits: &Limits,
         targets: &Targets,
+        goal: Goal,
     ) -> Self {
-        let counter = |point: &Point| Counter::new(coverage, point);
+        let counter = |point: &Point| {
+            if goal.requests { Counter::new(coverage, point) } else { Counter::default() }
+        };
         let mut this = Self {
             full_size: shape.full_size(),
             target: counter(&classes::targets(name, targets)),
@@ -87,21 +100,21 @@ impl PortCoverage {
             let observed = |point: &str, options: &[(&str, bool)]| {
                 let options =
                     options.iter().map(|&(name, possible)| (name.into(), possible.into()));
-                counter(&Point {
-                    name: classes::name(name, write, point),
-                    options: options.collect(),
-                })
+                Counter::new(
+                    coverage,
+                    &Point { name: classes::name(name, write, point), options: options.collect() },
+                )
             };
-            let deep = |depth| shape.bus == Bus::Axi4 && limits.outstanding >= depth;
-            let reorders = widths.id > 0 && deep(2);
+            let pipelined = shape.bus == Bus::Axi4 && limits.out_of_order;
+            let deep = |depth| pipelined && limits.outstanding >= depth;
+            let reorders = widths.id > 0 && deep(2) && goal.overtaking;
             classes.place.options[..Place::PageStart as usize].iter_mut().for_each(|o| o.1 = 0);
-            let mut burst_options: [Vec<u8>; 4] = Default::default();
-            for (option, (kind, lengths)) in classes.bursts.iter().enumerate() {
-                let options = &mut burst_options[*kind as usize];
-                options.resize((*lengths.start()).into(), u8::MAX);
-                options.extend(lengths.clone().map(|_| option as u8));
+            let mut burst_options: [Vec<u16>; 4] = Default::default();
+            for (option, &(kind, beats)) in (0..).zip(&classes.bursts) {
+                burst_options[kind as usize].resize(beats.into(), u16::MAX);
+                burst_options[kind as usize].push(option);
             }
-            let errors = shape.responses && !targets.unmapped.is_empty();
+            let errors = shape.responses && (goal.errors || !targets.unmapped.is_empty());
             this.directions[usize::from(write)] = Direction {
                 overlap: counter(&classes.overlap),
                 burst: counter(&classes.burst),
@@ -125,7 +138,8 @@ impl PortCoverage {
             if write {
                 (this.strobes, this.lead) = (counter(&classes.strobes), counter(&classes.lead));
             } else {
-                let possible = reorders && widths.len > 0 && limits.max_beats > 1;
+                let possible =
+                    reorders && goal.interleaving && widths.len > 0 && limits.max_beats > 1;
                 this.interleaving =
                     observed("beats", &[("together", true), ("interleaved", possible)]);
             }

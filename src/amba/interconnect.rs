@@ -11,7 +11,7 @@ use std::rc::Rc;
 use super::burst::overlap;
 use super::memory_check::{Check, Failing};
 use super::traffic::hot_address;
-use super::{Burst, MemoryMap, Observer, Port, Request, Response};
+use super::{Beat, Burst, MemoryMap, Observer, Port, Request, Response};
 use crate::base::bits::mask;
 use crate::base::{Error, Result};
 use crate::vip::{Component, Cx, Env, Rule};
@@ -61,13 +61,12 @@ pub fn check_interconnect(
         ["ROUTE", "MISSING"].map(|rule| env.run().rule(format!("{name}.{rule}"), &pins));
     let routing = Rc::new(RefCell::new(Routing { lanes, route, missing }));
     for port in managers {
-        port.observe(Upstream(routing.clone()));
+        port.observe(Upstream { routing: routing.clone(), empty: Vec::new() });
     }
     for (position, Route { port, .. }) in routes.iter().enumerate() {
         port.observe(Downstream(routing.clone(), position));
-        let Lane { range, offset, .. } = &routing.borrow().lanes[position];
-        check.compare_behind(port, *offset);
-        port.confine(&[range.start() - offset..=range.end() - offset], false)?;
+        check.compare_behind(port, routing.borrow().lanes[position].offset);
+        port.count_no_requests();
     }
     env.add_component(&[], routing);
     Ok(())
@@ -86,9 +85,10 @@ struct Lane {
     word: u64,
     /// The bits of AxPROT that all ends have.
     prot: u8,
-    /// Requests that have yet to arrive or, unless they are `whole`, to end.
+    /// Requests of which nothing has arrived.
     owed: Vec<Request>,
-    /// The last writes to end, unless they are `whole`.
+    /// Unless they are `whole`, the requests that have not ended, and the last writes that have.
+    open: Vec<Request>,
     posted: VecDeque<Request>,
 }
 
@@ -123,6 +123,7 @@ impl Lane {
             word,
             prot: mask(widths.map(|widths| widths.prot).min().unwrap_or(0)) as u8,
             owed: Vec::new(),
+            open: Vec::new(),
             posted: VecDeque::new(),
         })
     }
@@ -168,19 +169,15 @@ impl Lane {
             let same = |made: &Request| {
                 made.burst == burst && akin(made) && made.exclusive >= seen.exclusive
             };
-            return self
-                .owed
-                .iter()
-                .position(same)
-                .map(|position| self.owed.remove(position))
-                .is_some();
+            return take(&mut self.owed, same);
         }
         let bytes = burst.bytes();
         let near = |made: &Request| {
             let (first, last) = made.burst.bytes().into_inner();
             akin(made) && overlap(&(first & !self.word..=last | self.word), &bytes)
         };
-        self.owed.iter().chain(&self.posted).any(near)
+        self.owed.retain(|made| !near(made));
+        self.open.iter().chain(&self.posted).any(near)
     }
 }
 
@@ -203,6 +200,7 @@ impl Component for Routing {
     fn reset(&mut self, _: &mut Cx) {
         for lane in &mut self.lanes {
             lane.owed.clear();
+            lane.open.clear();
             lane.posted.clear();
         }
     }
@@ -212,32 +210,55 @@ impl Component for Routing {
     }
 
     fn finish(&mut self, _: &mut Cx) {
-        for Lane { name, owed, .. } in self.lanes.iter().filter(|lane| lane.whole) {
+        for Lane { name, owed, .. } in &self.lanes {
             owed.first()
                 .inspect(|lost| self.missing.fail(format!("{lost} never reached `{name}`")));
         }
     }
 }
 
-struct Upstream(Rc<RefCell<Routing>>);
+struct Upstream {
+    routing: Rc<RefCell<Routing>>,
+    /// The tags of writes that have set no strobe, which a bridge may drop.
+    empty: Vec<usize>,
+}
 
 impl Observer for Upstream {
-    fn begin(&mut self, _: usize, request: &Request) {
-        self.0.borrow_mut().lane(request).into_iter().for_each(|lane| lane.owed.push(*request));
+    fn begin(&mut self, tag: usize, request: &Request) {
+        let routing = &mut *self.routing.borrow_mut();
+        let Some(lane) = routing.lane(request) else { return };
+        lane.owed.push(*request);
+        if !lane.whole {
+            lane.open.push(*request);
+            self.empty.extend(request.write.then_some(tag));
+        }
     }
 
-    fn end(&mut self, _: usize, request: &Request, _: Response) {
-        let routing = &mut *self.0.borrow_mut();
+    fn beat(&mut self, tag: usize, _: &Request, beat: &Beat<'_>) {
+        self.empty.retain(|&write| write != tag || beat.lanes == 0);
+    }
+
+    fn end(&mut self, tag: usize, request: &Request, _: Response) {
+        let routing = &mut *self.routing.borrow_mut();
         let Some(lane) = routing.lane(request).filter(|lane| !lane.whole) else { return };
-        lane.owed
-            .iter()
-            .position(|made| made == request)
-            .map(|position| lane.owed.remove(position));
+        take(&mut lane.open, |made| made == request);
+        if take(&mut self.empty, |&write| write == tag) {
+            take(&mut lane.owed, |made| made == request);
+        }
         if request.write {
             lane.posted.truncate(POSTED - 1);
             lane.posted.push_front(*request);
         }
     }
+
+    fn reset(&mut self) {
+        self.empty.clear();
+    }
+}
+
+/// Removes the first of `items` that is `wanted`, and says whether there was one.
+fn take<T>(items: &mut Vec<T>, wanted: impl Fn(&T) -> bool) -> bool {
+    items.iter().position(wanted).map(|position| items.remove(position)).is_some()
 }
 
 struct Downstream(Rc<RefCell<Routing>>, usize);

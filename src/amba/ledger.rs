@@ -28,6 +28,9 @@ pub trait Observer {
 
     /// A reset has cut short everything in flight.
     fn reset(&mut self) {}
+
+    /// The run has drained, or is stuck.
+    fn finish(&mut self) {}
 }
 
 /// A transaction in flight.
@@ -177,11 +180,12 @@ impl Ledger {
             || matches!(&self.part, Part::Manager(issuer) if issuer.is_busy())
     }
 
-    pub fn finish(&self) {
+    pub fn finish(&mut self) {
         for Open { request, beats, .. } in self.open.iter().filter_map(|open| open.first()) {
             let message = format_args!("{request} never ended; {beats} of its beats were seen");
             self.rules.fail(Rule::Missing, message);
         }
+        self.observers.iter_mut().for_each(|observer| observer.finish());
     }
 
     pub fn report(&self) {

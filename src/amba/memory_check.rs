@@ -1,6 +1,6 @@
 //! Checks that what lies behind some ports is a memory.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
@@ -29,7 +29,8 @@ pub struct MemoryMap {
 }
 
 /// Checks, to the byte, that reads through `ports` return what was written through any of them,
-/// and aims their random traffic at the map. The rules are `NAME.MISMATCH` and `NAME.RESPONSE`.
+/// and aims their random traffic at the map. The rules are `NAME.MISMATCH`, `NAME.RESPONSE`
+/// and, if random traffic never reads a known byte, `NAME.EMPTY`.
 pub fn check_memory(name: &str, ports: &[Port], map: MemoryMap) -> Result<()> {
     Check::attach(name, ports, map, Failing::default()).map(drop)
 }
@@ -51,6 +52,9 @@ pub(super) struct Check {
     failing: Failing,
     mismatch: Rule,
     response: Rule,
+    empty: Rule,
+    /// Whether a comparison is due and there has been none.
+    idle: Cell<bool>,
     hint: String,
 }
 
@@ -88,6 +92,8 @@ impl Check {
             failing,
             mismatch: run.rule(format!("{name}.MISMATCH"), &pins),
             response: run.rule(format!("{name}.RESPONSE"), &pins),
+            empty: run.rule(format!("{name}.EMPTY"), &pins),
+            idle: Cell::new(run.traffic_cycles() > 0 && !ports.iter().all(Port::is_directed)),
             hint: map.hint.as_ref().map_or_else(String::new, |hint| format!("\n{hint}")),
             map,
         });
@@ -214,7 +220,8 @@ impl Observer for Side {
     }
 
     fn beat(&mut self, tag: usize, request: &Request, beat: &Beat<'_>) {
-        let (Check { run, boards, mismatch, hint, .. }, tracked) = (&*self.check, self.open[tag]);
+        let (Check { run, boards, mismatch, idle, hint, .. }, tracked) =
+            (&*self.check, self.open[tag]);
         let Some((position, access)) = tracked.access.filter(|_| !beat.response.is_error()) else {
             // Each beat of a read carries a response of its own.
             let unmapped = tracked.access.is_none() && tracked.due == Due::Error;
@@ -229,7 +236,10 @@ impl Observer for Side {
             return board.write(access, address, beat.data, beat.lanes);
         }
         match board.read(access, address, beat.data, beat.lanes) {
-            Ok(compared) => run.count_checks(compared.into()),
+            Ok(compared) => {
+                run.count_checks(compared.into());
+                idle.set(idle.get() & !compared);
+            }
             // With no response pins, a failed read looks like any other.
             Err(_) if !self.shape.responses && tracked.due != Due::Success => {}
             Err(wrong) => {
@@ -256,6 +266,11 @@ impl Observer for Side {
                 self.wrong_response(request, response, tracked);
             }
         }
+    }
+
+    fn finish(&mut self) {
+        let Check { empty, idle, hint, .. } = &*self.check;
+        empty.check(!idle.take(), || format!("no read found a byte whose value was known{hint}"));
     }
 
     fn reset(&mut self) {

@@ -8,7 +8,7 @@ use anyhow::{anyhow, bail};
 
 use super::burst::PAGE_BYTES;
 use super::classes::{Classes, Targets};
-use super::coverage::PortCoverage;
+use super::coverage::{Goal, PortCoverage};
 use super::issuer::{Issuer, Mailbox};
 use super::ledger::{Ledger, Part};
 use super::responder::Responder;
@@ -62,6 +62,7 @@ struct Setup {
     limits: Limits,
     targets: Targets,
     random: bool,
+    counts_requests: bool,
 }
 
 impl Port {
@@ -80,7 +81,10 @@ impl Port {
     pub(super) fn new(run: &Run, wiring: &Wiring, shape: Shape, requests: Vec<ChannelId>) -> Self {
         let (name, pins, mailbox) = (&wiring.name, wiring.pin_names(), Rc::<Mailbox>::default());
         let noise = run.choices().setup(&format!("{name}.memory")).word();
-        let memory = Rc::new(RefCell::new(Memory::with_noise(noise)));
+        let memory = wiring
+            .memory
+            .clone()
+            .unwrap_or_else(|| Rc::new(RefCell::new(Memory::with_noise(noise))));
         let part = match wiring.side {
             Side::Source => Part::Manager(Box::new(Issuer::new(run, mailbox.clone()))),
             Side::Sink => Part::Subordinate(Box::new(Responder::new(run, name, memory.clone()))),
@@ -101,7 +105,12 @@ impl Port {
             tickets: Cell::new(0),
             max_beats: Cell::new(u16::MAX),
             memory,
-            setup: RefCell::new(Some(Setup { limits: Limits::default(), targets, random: false })),
+            setup: RefCell::new(Some(Setup {
+                limits: Limits::default(),
+                targets,
+                random: false,
+                counts_requests: true,
+            })),
         }))
     }
 
@@ -206,6 +215,17 @@ impl Port {
         Ok(())
     }
 
+    /// Whether the bench is its manager, and makes only the operations that it is given.
+    pub(super) fn is_directed(&self) -> bool {
+        self.side() == Side::Source
+            && self.0.setup.borrow().as_ref().is_some_and(|setup| !setup.random)
+    }
+
+    /// Leaves the classes of request out of the goal, as those that make them count them.
+    pub(super) fn count_no_requests(&self) {
+        self.0.setup.borrow_mut().iter_mut().for_each(|setup| setup.counts_requests = false);
+    }
+
     /// Makes a manager fill the time between operations with hostile random traffic, or not. Call
     /// it before the run starts.
     pub fn make_random_traffic(&self, random: bool) {
@@ -216,9 +236,18 @@ impl Port {
     /// if nothing has; call it sooner to exclude some of those points.
     pub fn prepare(&self) {
         let Shared { run, name, shape, .. } = &*self.0;
-        let Some(Setup { limits, targets, random }) = self.0.setup.take() else { return };
+        let Some(Setup { limits, targets, random, counts_requests }) = self.0.setup.take() else {
+            return;
+        };
         let ledger = &mut *self.ledger();
-        ledger.coverage = PortCoverage::new(run.coverage(), name, shape, &limits, &targets);
+        let mut goal =
+            Goal { requests: counts_requests, errors: false, overtaking: true, interleaving: true };
+        if let Part::Subordinate(responder) = &ledger.part {
+            let Answers { errors, error_rate, reorder, interleave, .. } = &responder.answers;
+            goal.errors = *error_rate > 0.0 || errors.iter().flatten().next().is_some();
+            (goal.overtaking, goal.interleaving) = (*reorder, *interleave);
+        }
+        ledger.coverage = PortCoverage::new(run.coverage(), name, shape, &limits, &targets, goal);
         if let Part::Manager(issuer) = &mut ledger.part {
             issuer.limit = limits.outstanding.into();
             let possible = |write| Classes::new(name, shape, &limits, &targets, write).possible;

@@ -41,6 +41,9 @@ pub struct Limits {
     pub exclusive: bool,
     /// The most reads, and the most writes, in flight at a time.
     pub outstanding: u16,
+    /// Whether the design keeps several IDs in flight and lets them overtake each other. That
+    /// changes no traffic, but makes it part of the goal.
+    pub out_of_order: bool,
 }
 
 impl Default for Limits {
@@ -56,6 +59,7 @@ impl Default for Limits {
             sparse: true,
             exclusive: false,
             outstanding: 64,
+            out_of_order: false,
         }
     }
 }
@@ -233,12 +237,11 @@ impl Traffic {
         let (knobs, widths) =
             (&self.knobs[usize::from(write)], self.shape.widths[usize::from(write)]?);
         let overlap = Overlap::ALL[knobs.overlap.pick(draw)];
-        let (kind, lengths) = &knobs.classes.bursts[knobs.burst.pick(draw)];
-        let beats = draw.range((*lengths.start()).into(), (*lengths.end()).into()) as u16;
+        let (kind, beats) = knobs.classes.bursts[knobs.burst.pick(draw)];
         let size = self.shape.full_size() - knobs.size.pick(draw) as u8;
         let area = &self.areas[self.target.pick(draw)];
         let place = Place::ALL[knobs.place.pick(draw)];
-        let mut burst = Burst { address: area.address(place, draw), beats, size, kind: *kind };
+        let mut burst = Burst { address: area.address(place, draw), beats, size, kind };
         let (unaligned, offset) =
             (knobs.alignment.pick(draw) == 1, draw.range(1, mask(size.into())));
         burst.address &= !(burst.beat_bytes() - 1);

@@ -1,12 +1,15 @@
 //! Turns the pins of an interface into channels.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use super::{Bus, BusSignal};
 use crate::base::bits::mask;
 use crate::base::{Context, Error, Result};
 use crate::sim::{ClockId, Pin};
 use crate::vip::{
-    Channel, ChannelConfig, ChannelId, Env, Field, FieldConfig, Interface, InterfaceConfig, Pace,
-    Side,
+    Channel, ChannelConfig, ChannelId, Env, Field, FieldConfig, Interface, InterfaceConfig, Memory,
+    Pace, Side,
 };
 
 /// The pins of one AMBA interface, and the bench's part on it.
@@ -24,6 +27,8 @@ pub struct Wiring {
     pub pace: Pace,
     /// The most cycles that the design may keep an offer waiting.
     pub max_wait: Option<u32>,
+    /// The memory that a subordinate answers from, if it is to share one.
+    pub memory: Option<Rc<RefCell<Memory>>>,
     /// APB only: whether PADDR counts words rather than bytes.
     pub word_addresses: bool,
     pins: Vec<(&'static BusSignal, Pin)>,
@@ -62,6 +67,7 @@ impl Wiring {
             side,
             pace: Pace::Hostile,
             max_wait: None,
+            memory: None,
             word_addresses: false,
             pins,
         })
@@ -153,6 +159,7 @@ impl Wiring {
     pub(super) fn channel(&self, channel: &str) -> Result<ChannelConfig> {
         let mut config = ChannelConfig::new(&self.name, self.clock, self.side);
         (config.pace, config.max_wait, config.idle_after_reset) = (self.pace, self.max_wait, true);
+        config.cover_design = self.side == Side::Monitor;
         for signal in self.bus.signals().iter().filter(|signal| signal.channel == channel) {
             let pin = if signal.required {
                 Some(self.required(signal.name)?)

@@ -206,7 +206,7 @@ impl Knob {
     pub fn pick(&self, draw: &mut Draw) -> usize {
         let total = self.bounds.last().copied().unwrap_or(0);
         let ticket = draw.below(total);
-        if total == 0 { 0 } else { self.bounds.iter().filter(|&&bound| bound <= ticket).count() }
+        if total == 0 { 0 } else { self.bounds.partition_point(|&bound| bound <= ticket) }
     }
 }
 

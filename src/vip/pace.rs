@@ -72,6 +72,10 @@ pub(super) struct Pacer {
     pub after_valid: bool,
     /// Whether the design may hold `valid` back until it sees `ready`.
     pub valid_may_wait: bool,
+    /// Whether a sink has held `ready` back for this whole block without seeing `valid`.
+    pub starved: bool,
+    /// Whether the handshake lets `ready` wait for `valid` without end.
+    pub waits_for_valid: bool,
 }
 
 impl Pacer {
@@ -89,6 +93,8 @@ impl Pacer {
             urge: Urge::None,
             after_valid: false,
             valid_may_wait: false,
+            starved: false,
+            waits_for_valid: false,
         }
     }
 
@@ -118,6 +124,10 @@ impl Pacer {
     }
 
     fn next_block(&mut self) -> u16 {
+        // A `valid` that waits for `ready` shows only if `ready` outlasts it.
+        if self.after_valid && self.starved && self.mood == Mood::AfterValid {
+            self.blocks_left = self.blocks_left.max(1);
+        }
         self.after_valid = false;
         if matches!(self.urge, Urge::Hurry | Urge::Probe) {
             // Holding `ready` back here is what shows that `valid` does not wait for it.
@@ -147,6 +157,7 @@ impl Pacer {
             self.blocks_left = (longest >> draw.below(5)).max(1);
         }
         self.blocks_left -= 1;
+        self.starved = self.waits_for_valid;
         let word = draw.word();
         let [a, b, c] = [word as u16, (word >> 16) as u16, (word >> 32) as u16];
         self.after_valid = self.mood == Mood::AfterValid && !self.valid_may_wait;

@@ -102,11 +102,15 @@ impl Component for Axi {
     }
 
     fn is_busy(&self) -> bool {
-        self.port.ledger().is_busy()
+        self.port.ledger().is_busy() || self.writes.early_words() > 0
     }
 
     fn finish(&mut self, _: &mut Cx) {
-        self.port.ledger().finish();
+        let ledger = &mut *self.port.ledger();
+        if self.writes.early_words() > 0 {
+            ledger.rules.fail(Rule::Missing, format_args!("write data never got its address"));
+        }
+        ledger.finish();
     }
 
     fn report(&mut self, _: &Run) {

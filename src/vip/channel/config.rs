@@ -187,6 +187,8 @@ pub struct ChannelConfig {
     pub log: bool,
     /// Whether it has the cover points `NAME.gap` and `NAME.wait`.
     pub cover: bool,
+    /// Whether it has those of them that the design's pace decides, which may be out of reach.
+    pub cover_design: bool,
 }
 
 impl ChannelConfig {
@@ -210,6 +212,7 @@ impl ChannelConfig {
             pace: Pace::Hostile,
             log: true,
             cover: true,
+            cover_design: true,
         }
     }
 }

@@ -66,6 +66,8 @@ impl Driver {
             }
         }
         let is_sink = config.side == Side::Sink;
+        let mut pacer = Pacer::new(&config.name, config.pace, is_sink, run.choices());
+        pacer.waits_for_valid = config.handshake == Handshake::ValidReady;
         Self {
             prompt,
             late,
@@ -77,7 +79,7 @@ impl Driver {
             enables,
             queue: Items::new(layout.words()),
             owed: Items::new(layout.words()),
-            pacer: Pacer::new(&config.name, config.pace, is_sink, run.choices()),
+            pacer,
             presenting: false,
             resting: false,
             allowed: true,
@@ -150,6 +152,7 @@ impl Driver {
         }
         self.accepting = match config.handshake {
             Handshake::ValidReady | Handshake::ValidOnly => {
+                self.pacer.starved &= !waiting;
                 want & (waiting | !self.pacer.after_valid)
             }
             // Outside the access phase `ready` must not matter.

@@ -342,7 +342,7 @@ type Point = Option<(CoverPoint, usize)>;
 fn cover_points(config: &ChannelConfig, run: &Run) -> (Point, Point) {
     let point = |name: &str, ours: bool, wanted: bool| {
         let bins: &[&str] = if ours { &["none", "short", "long"] } else { &["none", "some"] };
-        (config.cover && wanted).then(|| {
+        (config.cover && wanted && (ours || config.cover_design)).then(|| {
             (run.coverage().point(&format!("{}.{name}", config.name), bins), bins.len() - 1)
         })
     };

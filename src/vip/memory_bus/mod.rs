@@ -184,14 +184,26 @@ impl MemoryConfig {
                 Responder::new(env, &format!("{name}{index}"), self, port, memory.clone());
             env.add_component(&clocks, responder);
         }
-        if !self.expect.is_empty() {
-            let rule = env.run().rule(format!("{name}.CONTENTS"), &[]);
-            env.add_component(
+        env.expect_contents(name, &memory, &self.expect);
+        Ok((memory, channels))
+    }
+}
+
+impl Env {
+    /// Checks, on the rule `NAME.CONTENTS`, that `memory` holds these values when the run ends.
+    pub fn expect_contents(
+        &mut self,
+        name: &str,
+        memory: &Rc<RefCell<Memory>>,
+        expect: &[Content],
+    ) {
+        if !expect.is_empty() {
+            let rule = self.run().rule(format!("{name}.CONTENTS"), &[]);
+            self.add_component(
                 &[],
-                LastLook { memory: memory.clone(), expect: self.expect.clone(), rule },
+                LastLook { memory: memory.clone(), expect: expect.to_vec(), rule },
             );
         }
-        Ok((memory, channels))
     }
 }
 

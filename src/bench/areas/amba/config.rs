@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::amba::{Answers, Limits, StreamLimits};
 use crate::base::{Context, Error, Number, OneOrMany, Result};
-use crate::vip::Preload;
+use crate::vip::{Content, Preload};
 
 /// What lies behind an AXI or APB interface that the bench manages or watches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -28,7 +28,8 @@ pub struct AmbaConfig {
     /// What lies behind it. By default a lone port is a memory, managers reach subordinates that
     /// have a `size`, and otherwise only the protocol is checked.
     pub check: Option<Check>,
-    /// The name of the memory, which the interfaces that reach it share; by default its own.
+    /// The name of the design's memory, or of the bench's, which interfaces share by giving the
+    /// same one; by default the interface's own.
     pub memory: Option<String>,
     /// Its first address; 0 by default.
     pub base: Option<Number>,
@@ -48,6 +49,8 @@ pub struct AmbaConfig {
     pub survives_reset: bool,
     /// The first contents of a subordinate's memory, or of the design's.
     pub preload: OneOrMany<Preload>,
+    /// What a subordinate's memory must hold when the run ends.
+    pub expect: Vec<Content>,
     /// PADDR counts words, not bytes.
     pub word_addresses: Option<bool>,
     /// Limits on random reads and writes, and on their coverage goal.
@@ -143,10 +146,11 @@ impl AmbaConfig {
         const MAPPED: (&[Kind], &str) = (&[Manager, Monitor, Subordinate], "a port with addresses");
         let keys = [
             ("check", self.check.is_some(), MANAGED),
-            ("memory", self.memory.is_some(), MANAGED),
+            ("memory", self.memory.is_some(), MAPPED),
             ("errors_outside", self.errors_outside, MANAGED),
             ("errors_inside", self.errors_inside, MANAGED),
             ("survives_reset", self.survives_reset, MANAGED),
+            ("expect", !self.expect.is_empty(), ANSWERED),
             ("stride", self.stride.is_some(), ANSWERED),
             ("relative", self.relative, ANSWERED),
             ("reshaped", self.reshaped, ANSWERED),

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 
 use self::config::{Check, Kind};
 use super::Area;
+use super::generic::Memories;
 use crate::amba::{
     AxiStream, Bus, MemoryMap, Port, Route, Wiring, check_interconnect, check_memory,
 };
@@ -97,6 +98,8 @@ fn attach(assembly: &mut Assembly, interface: &Interface) -> Result<Option<Attac
     let map = assembly.bench.register_map.as_ref().filter(|_| holds_registers);
     wiring.word_addresses =
         config.word_addresses.unwrap_or(map.is_some_and(|map| map.address_unit() > 1));
+    let memory = config.memory.clone().unwrap_or_else(|| interface.name.clone());
+    wiring.memory = assembly.shared::<Memories>().0.get(&memory).cloned();
     let port = Port::attach(&mut assembly.env, &wiring).map_err(|error| interface.blame(error))?;
     port.make_random_traffic(random);
     if let Some(limits) = &config.traffic {
@@ -109,7 +112,11 @@ fn attach(assembly: &mut Assembly, interface: &Interface) -> Result<Option<Attac
     let position = if table == Some(&interface.name) { 0 } else { interface.index };
     let attached = Attached { port, config, place, position, holds_registers };
     if kind == Kind::Subordinate {
-        attached.preload(assembly, &mut attached.port.memory().borrow_mut())?;
+        let contents = attached.port.memory();
+        attached.preload(assembly, &mut contents.borrow_mut())?;
+        assembly.env.expect_contents(&memory, contents, &attached.config.expect);
+        assembly.env.model_mut().share_memory(&memory, contents.clone());
+        assembly.shared::<Memories>().0.insert(memory, contents.clone());
     }
     Ok(Some(attached))
 }
@@ -156,6 +163,7 @@ fn add_checks(assembly: &mut Assembly, ports: &[Attached]) -> Result<()> {
     for attached in ports.iter().filter(|attached| !attached.holds_registers) {
         let Attached { port, config, place, .. } = attached;
         let assumed = match port.side() {
+            Side::Sink => Check::Protocol,
             _ if config.memory.is_some() => Check::Memory,
             Side::Source if has_map => Check::Interconnect,
             Side::Source if ports.len() == 1 && port.shape().is_two_way() => Check::Memory,
