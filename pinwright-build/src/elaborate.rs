@@ -37,6 +37,20 @@ pub struct Elaborated {
     pub parameters: BTreeMap<String, String>,
     /// Verilator's warnings, as it printed them.
     pub warnings: String,
+    /// How a bench in plain SystemVerilog instantiates it.
+    pub standalone: Standalone,
+}
+
+/// What a SystemVerilog bench needs to hold a design, in any simulator.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Standalone {
+    /// Module items that declare a net for each pin and instantiate the design.
+    pub items: String,
+    /// The net of each pin.
+    pub nets: BTreeMap<String, String>,
+    /// The include folders, macros and sources, as command-line arguments. Their paths are
+    /// stand-ins: see [`Built::restore_paths`](crate::Built::restore_paths).
+    pub arguments: Vec<String>,
 }
 
 /// One design in one scratch folder.
@@ -109,7 +123,12 @@ impl<'a> Session<'a> {
     }
 
     fn describe(&mut self, top: &Module, wrapper: &Wrapper) {
+        let mut arguments = self.preprocessor_arguments();
+        let sources = self.sources.iter().chain(&self.inputs.libraries);
+        arguments.extend(sources.filter(|name| !name.ends_with(".vlt")).cloned());
         let elaborated = &mut self.elaborated;
+        elaborated.standalone =
+            Standalone { items: wrapper.items(), nets: wrapper.nets(), arguments };
         elaborated.top = top.name.clone();
         let parameters =
             top.variables.iter().filter_map(|it| Some((it.name.clone(), it.parameter.clone()?)));
@@ -195,6 +214,15 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
+    fn preprocessor_arguments(&self) -> Vec<String> {
+        let folders = self.inputs.search.iter().map(|folder| format!("-I{folder}"));
+        let macros = self.inputs.defines.iter().map(|(name, value)| match value.as_str() {
+            "" => format!("-D{name}"),
+            value => format!("-D{name}={value}"),
+        });
+        folders.chain(macros).collect()
+    }
+
     fn run(&self, options: &[&str]) -> Result<Printed> {
         let inputs = self.inputs;
         let mut command = Command::new(&self.verilator.path);
@@ -211,12 +239,12 @@ impl<'a> Session<'a> {
         command.arg("-Wno-SYMRSVDWORD");
         // One tick of the model is then one tick of the kernel.
         command.args(["--timescale", "1ns/1ps", "--timescale-override", "/1ps"]);
-        command
-            .args(inputs.search.iter().map(|folder| format!("-I{}", folder.trim_end_matches('/'))));
-        command.args(inputs.defines.iter().map(|(name, value)| match value.as_str() {
-            "" => format!("-D{name}"),
-            value => format!("-D{name}={value}"),
-        }));
+        command.args(self.preprocessor_arguments().iter().map(
+            |word| match word.starts_with("-I") {
+                true => word.trim_end_matches('/'),
+                false => word,
+            },
+        ));
         command.args(self.wrapped.then(|| format!("{WRAPPER}.vlt")));
         if !inputs.forces.is_empty() {
             command.args(["-Wno-MULTIDRIVEN", "-Wno-BLKANDNBLK"]);

@@ -242,27 +242,68 @@ impl<'a> Wrapper<'a> {
             format!("\n  {direction} wire {}", declare(&signal.ty, &signal.net))
         };
         let ports: Vec<_> = self.signals.iter().map(port).collect();
-        let (top, parameters) = (escaped(self.top), overrides(&self.inputs.parameters, ""));
         format!(
             "/* verilator lint_off ENUMVALUE */ /* verilator lint_off TIMESCALEMOD */
 /* verilator lint_off PINMISSING */ /* verilator lint_off WIDTH */ /* verilator lint_off LATCH */
 /* verilator lint_off ASSIGNIN */ /* verilator coverage_off */ /* verilator tracing_off */
 module {WRAPPER} ({}\n);
 /* verilator tracing_on */
-{}  {top} {parameters} {top} ({});
 {}endmodule
 ",
             ports.join(","),
-            self.declarations,
-            self.connections.join(", "),
-            self.statements
+            self.body()
         )
+    }
+
+    fn body(&self) -> String {
+        let (top, parameters) = (escaped(self.top), overrides(&self.inputs.parameters, ""));
+        let Self { declarations, connections, statements, .. } = self;
+        let connections = connections.join(",\n    ");
+        format!("{declarations}  {top} {parameters} {top} (\n    {connections}\n  );\n{statements}")
+    }
+
+    /// The same as the items of a module with no ports, for people to read.
+    pub fn items(&self) -> String {
+        let net = |signal: &Signal| {
+            let kind = if signal.direction == Direction::Input { "logic" } else { "wire " };
+            let pin = if signal.net == escaped(&signal.pin) { "" } else { &signal.pin };
+            let line = format!("  {kind} {};  // {pin}", declare(&signal.ty, &signal.net));
+            line.trim_end_matches([' ', '/']).to_owned() + "\n"
+        };
+        readable(&(self.signals.iter().map(net).collect::<String>() + "\n" + &self.body()))
+    }
+
+    /// The net of each pin in [`Wrapper::items`].
+    pub fn nets(&self) -> BTreeMap<String, String> {
+        let elements = |signal: &Signal| {
+            let nets = signal.ty.unpack(&readable(&signal.net)).into_iter();
+            let pins = signal.ty.unpack(&signal.pin).into_iter();
+            pins.zip(nets).map(|(pin, net)| (pin.0, net.0)).collect::<Vec<_>>()
+        };
+        self.signals.iter().flat_map(elements).collect()
     }
 }
 
 /// Means the same as the plain name, and allows any.
 fn escaped(name: &str) -> String {
     format!("\\{name} ")
+}
+
+/// Undoes [`escaped`] for the names that do not need it.
+fn readable(text: &str) -> String {
+    // Keywords of SystemVerilog that are common as names in Verilog.
+    const RESERVED: [&str; 8] = ["bit", "break", "byte", "do", "int", "logic", "ref", "type"];
+    let is_plain = |name: &str| {
+        name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+            && !RESERVED.contains(&name)
+    };
+    let mut parts = text.split('\\');
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.fold(start, |text, part| match part.split_once(' ') {
+        Some((name, rest)) if is_plain(name) => text + name + rest,
+        _ => text + "\\" + part,
+    })
 }
 
 /// `#(.A(1))`, for the parameters that are directly under `prefix`.

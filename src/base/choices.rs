@@ -20,6 +20,13 @@ pub struct Edits {
     /// The sources of gaps and stalls that are switched off.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub calm: BTreeSet<String>,
+    /// Picks another pattern for the gaps and stalls that are left; 0 is the seed's own.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub pattern: u64,
+}
+
+fn is_zero(number: &u64) -> bool {
+    *number == 0
 }
 
 /// A transaction that survives [`Edits`].
@@ -28,6 +35,7 @@ pub struct Kept {
     /// Its position in the unedited stream.
     pub index: u64,
     /// Bit n forces its draw n to zero; bit 63 stands for all later draws too.
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub zeroed: u64,
 }
 
@@ -96,7 +104,8 @@ impl Choices {
     /// A generator for gaps and stalls, or `None` if shrinking found that they do not matter.
     pub fn pace(&self, name: &str) -> Option<Draw> {
         self.0.paces.borrow_mut().insert(name.to_owned());
-        (!self.0.edits.calm.contains(name)).then(|| Draw::new(self.key(2, name)))
+        let Edits { calm, pattern, .. } = &self.0.edits;
+        (!calm.contains(name)).then(|| Draw::new(self.key(pattern.wrapping_add(2), name)))
     }
 
     /// A weighted choice among named options, simplest first, that steering may weight anew.
@@ -130,6 +139,11 @@ impl Choices {
     /// The knobs made so far.
     pub fn knobs(&self) -> Vec<KnobInfo> {
         self.0.knobs.borrow().clone()
+    }
+
+    /// What shrinking changed.
+    pub fn edits(&self) -> &Edits {
+        &self.0.edits
     }
 
     /// Whether streams were edited and have all handed out what they kept.

@@ -22,6 +22,15 @@ pub struct Failure {
     pub pins: Vec<String>,
 }
 
+impl Failure {
+    /// For an assertion or a panic, the file's name and the line that lead its message.
+    pub fn place(&self) -> Option<&str> {
+        let place = self.message.lines().next()?.split(": ").next()?;
+        place.rsplit_once(':')?.1.parse::<u32>().ok()?;
+        place.rsplit('/').next()
+    }
+}
+
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} at {} (cycle {}): {}", self.rule, self.time, self.cycle, self.message)

@@ -61,8 +61,7 @@ impl<'a> Assembly<'a> {
 
     fn new(bench: &'a Bench, test: &'a Test, spec: &RunSpec) -> Result<Self> {
         let file = &bench.file;
-        let plusargs = [&bench.target.plusargs, &*test.config.plusargs, &*file.design.plusargs];
-        let model = Model::new(&bench.library, spec.seed, &plusargs.concat())?;
+        let model = Model::new(&bench.library, spec.seed, &bench.plusargs(test))?;
         let choices = Choices::edited(spec.seed, spec.edits.clone(), spec.weights.clone());
         let cycles = spec.cycles.or(test.cycles).or(file.cycles).unwrap_or(DEFAULT_CYCLES);
         let mut env = Env::new(model, choices, if test.directed { 0 } else { cycles });
@@ -132,8 +131,13 @@ impl<'a> Assembly<'a> {
 }
 
 impl Bench {
+    pub(super) fn plusargs(&self, test: &Test) -> Vec<String> {
+        [&self.target.plusargs, &*test.config.plusargs, &*self.file.design.plusargs].concat()
+    }
+
     /// The environment of a run, ready to simulate.
     pub fn environment(&self, spec: &RunSpec) -> Result<Env> {
+        let spec = self.resolve(spec)?;
         let test = self.test(&spec.test)?;
         let env = Assembly::of(self, test, spec).and_then(Assembly::finish);
         env.map_err(|error| self.source.locate(error))

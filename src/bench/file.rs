@@ -169,6 +169,8 @@ impl DesignSection {
 pub struct TestConfig {
     /// For a new test, the one that it starts from; by default the first.
     pub like: Option<String>,
+    /// The file of a shrunk run, from `pinwright shrink`. The test repeats that run.
+    pub shrunk: Option<PathBuf>,
     /// What the test is for.
     pub about: Option<String>,
     /// Leaves the test out unless `--test` names it.

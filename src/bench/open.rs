@@ -73,6 +73,8 @@ pub struct Test {
     pub directed: bool,
     /// Its table in the bench file, or an empty one.
     pub config: TestConfig,
+    /// The shrunk run that it repeats, whatever the seed.
+    pub saved: Option<super::DirectedTest>,
 }
 
 impl Test {
@@ -208,6 +210,7 @@ impl Bench {
                 None => tests.push(test),
             }
         }
+        self.load_directed(&mut tests)?;
         Ok(tests)
     }
 }

@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::evidence::Evidence;
 use super::record::run_folder;
 use super::{Bench, RunRecord, RunSpec};
 use crate::base::{Error, Result, Time};
@@ -24,6 +25,10 @@ pub struct Keep {
     pub waves: Option<Range<Time>>,
     /// The time at which the transaction log starts.
     pub log_from: Option<Time>,
+    /// The earliest time in its [`Excerpt`](super::Excerpt).
+    pub excerpt_from: Option<Time>,
+    /// Whether it is written as a standalone SystemVerilog bench.
+    pub export: bool,
 }
 
 impl Bench {
@@ -55,13 +60,14 @@ impl Bench {
                 files.push(LOG_FILE.to_owned());
             }
         }
+        let evidence = Evidence::gather(&mut env, keep)?;
         let choices = env.run().choices().clone();
         let mut outcome = env.simulate().map_err(|error| self.source.locate(error))?;
         if let Some(log) = log {
             log.close(outcome.failure.as_ref().map(|failure| format!("FAIL {failure}")))?;
         }
         outcome.findings.artifacts.extend(files);
-        Ok(RunRecord {
+        let mut record = RunRecord {
             version: RunRecord::VERSION,
             name: self.name.clone(),
             target: self.target.clone(),
@@ -73,7 +79,12 @@ impl Bench {
             transactions: choices.taken(),
             paces: choices.paces(),
             knobs: choices.knobs(),
-        })
+        };
+        self.vouch_for_directed(&mut record)?;
+        if let Some((evidence, folder)) = evidence.zip(keep.folder.as_ref()) {
+            evidence.write(self, &mut record, folder)?;
+        }
+        Ok(record)
     }
 }
 

@@ -79,19 +79,14 @@ pub struct FailureGroup<'a> {
 impl FailedRun {
     /// Leaves out what differs between two showings of one fault: parameters, ports and values.
     fn cause(&self) -> String {
-        let Failure { rule, message, .. } = &self.failure;
+        let rule = &self.failure.rule;
         let bench = self.bench.split(':').next().unwrap_or_default();
         let is_index = |c: char| c.is_ascii_digit();
         let (owner, name) = rule.split_at(rule.rfind('.').unwrap_or(0));
         let mut owner: Vec<char> =
             owner.chars().map(|c| if is_index(c) { '*' } else { c }).collect();
         owner.dedup_by(|a, b| *a == '*' && *b == '*');
-        let has_line = |place: &&str| {
-            place.rsplit_once(':').is_some_and(|(_, line)| line.parse::<u32>().is_ok())
-        };
-        let place = message.lines().next().and_then(|line| line.split(": ").next());
-        let place = place.filter(has_line).and_then(|place| place.rsplit('/').next());
-        let place = place.map(|place| format!(" at {place}")).unwrap_or_default();
+        let place = self.failure.place().map(|place| format!(" at {place}")).unwrap_or_default();
         format!("{bench} {}{name}{place}", String::from_iter(owner))
     }
 }

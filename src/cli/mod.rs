@@ -8,7 +8,9 @@ mod harness;
 mod list;
 mod options;
 mod replay;
+mod report;
 mod run;
+mod shrink;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -34,6 +36,10 @@ const EXIT_CODES: &str = "Exit codes: 0 passed; 1 the design failed a check or a
 enum Command {
     Run(run::Run),
     Replay(replay::Replay),
+    Shrink(shrink::Shrink),
+    Report(report::Report),
+    #[command(hide = true)]
+    Excerpt(report::Excerpt),
     Gen(generate::Generate),
     List(list::List),
     Example(example::Example),
@@ -49,6 +55,9 @@ impl Command {
         match self {
             Self::Run(command) => command.execute(),
             Self::Replay(command) => command.execute(),
+            Self::Shrink(command) => command.execute(),
+            Self::Report(command) => command.execute(),
+            Self::Excerpt(command) => command.execute(),
             Self::Gen(command) => command.execute(),
             Self::List(command) => command.execute(),
             Self::Example(command) => command.execute(),

@@ -1,14 +1,16 @@
 //! `pinwright replay`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::Args;
 
 use super::options::{open, say};
 use super::{Passed, print};
 use crate::base::Result;
-use crate::bench::{ReplayOptions, RunRecord, Summary};
-use crate::report::{json, terminal};
+use crate::bench::{RunRecord, Summary};
+use crate::regress::{ReplayOptions, replay};
+use crate::report::{json, story, terminal};
 use crate::sim::{Variant, WaveFormat};
 
 /// Repeat a run, and write its waves and transaction log
@@ -25,6 +27,12 @@ pub(super) struct Replay {
     /// Write VCD in place of FST
     #[arg(long)]
     vcd: bool,
+    /// Also write the run as a standalone SystemVerilog bench
+    #[arg(long)]
+    export: bool,
+    /// How long the run may take
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    timeout: Option<Duration>,
     /// The folder for the files; by default the run's own
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -33,20 +41,30 @@ pub(super) struct Replay {
     json: bool,
 }
 
+/// The folder of a run, which users may also name by its `run.json`.
+pub(super) fn folder_of(run: &Path) -> PathBuf {
+    if run.is_file() { run.with_file_name("") } else { run.to_owned() }
+}
+
 impl Replay {
     pub fn execute(self) -> Result<Passed> {
         let recorded = RunRecord::load(&self.run)?;
         let waves = Some(if self.vcd { WaveFormat::Vcd } else { WaveFormat::Fst });
         let bench = open(&recorded.target, Variant { waves, ..Variant::default() })?;
-        let own = if self.run.is_file() { self.run.with_file_name("") } else { self.run };
+        let own = folder_of(&self.run);
         let folder = self.out.unwrap_or(own.clone());
-        let options = ReplayOptions { window: (!self.whole).then_some(self.window) };
-        let replay = bench.replay(&recorded, &folder, options)?;
+        let options = ReplayOptions {
+            window: (!self.whole).then_some(self.window),
+            export: self.export,
+            timeout: self.timeout,
+        };
+        let replay = replay(&bench, &recorded, &folder, options)?;
         if folder != own {
             replay.record.save(&folder)?;
         }
         replay.changes.iter().for_each(|change| say(self.json, format!("note: {change}")));
         say(self.json, terminal::run(&replay.record, &folder));
+        story::viewers(&replay.record, &folder).iter().for_each(|line| say(self.json, line));
         let mut summary = Summary::default();
         summary.add(&replay.record, &folder);
         if self.json {

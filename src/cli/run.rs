@@ -61,6 +61,7 @@ impl Run {
                 folder: Some(folder.clone()),
                 waves: self.waves.then_some(Time::ZERO..Time::NEVER),
                 log_from: self.waves.then_some(Time::ZERO),
+                ..Keep::default()
             };
             let record = bench.run(&spec, &keep)?;
             record.save(&folder)?;

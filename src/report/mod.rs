@@ -1,7 +1,14 @@
 //! Results for people and for other programs.
 
+mod files;
+mod html;
 pub mod json;
+mod junit;
+mod lcov;
+pub mod story;
 pub mod terminal;
+
+pub use files::{Rerun, write};
 
 use std::path::Path;
 
@@ -9,10 +16,12 @@ use crate::bench::RustBench;
 
 /// The shell command that applies a subcommand such as `replay` to a run's folder.
 pub fn command_for(subcommand: &str, run: &Path) -> String {
-    let quoted = |path: &Path| {
-        let text = path.to_string_lossy();
-        shlex::try_quote(&text).unwrap_or(text.clone()).into_owned()
-    };
     let program = RustBench::program().unwrap_or(Path::new("pinwright"));
     format!("{} {subcommand} {}", quoted(program), quoted(run))
+}
+
+/// A path as one word of a shell command.
+fn quoted(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    shlex::try_quote(&text).unwrap_or(text.clone()).into_owned()
 }

@@ -211,9 +211,14 @@ impl Env {
     }
 
     /// Hands each line of the transaction log to `sink`, from time `from` on.
-    pub fn keep_log(&mut self, from: Time, sink: impl FnMut(LogEntry) + 'static) {
-        self.cx.run.0.log_from.set(from);
-        self.cx.run.0.log.replace(Some(Box::new(sink)));
+    pub fn keep_log(&mut self, from: Time, mut sink: impl FnMut(LogEntry) + 'static) {
+        let run = &self.cx.run.0;
+        run.log_from.set(from.min(run.log_from.get()));
+        run.log.borrow_mut().push(Box::new(move |entry| {
+            if entry.time >= from {
+                sink(entry);
+            }
+        }));
     }
 
     /// Lets components write [artifacts](Run::artifact) into `folder`.

@@ -69,7 +69,10 @@ impl Env {
 
         let transfers = self.cx.channels.iter().map(Channel::transfers).sum();
         // A sequence may have compared what it read with `assert_eq!`, which cannot be counted.
-        let observed = run.0.observed.get();
+        // A run that was shrunk on a protocol rule, or on a rule of reset, has no data to compare.
+        let kept = &run.choices().edits().streams;
+        let is_shrunk = !kept.is_empty() && (transfers > 0 || kept.values().all(Vec::is_empty));
+        let observed = run.0.observed.get() || is_shrunk;
         let protocol_only = (self.protocol_only || observed) && run.0.checks.get() == 0;
         if !observed {
             self.refuse_empty_pass(protocol_only, transfers);

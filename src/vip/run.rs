@@ -41,7 +41,7 @@ pub(super) struct Shared {
     pub foreground: Cell<usize>,
     pub rules: RefCell<BTreeMap<String, Rc<RuleState>>>,
     pub log_from: Cell<Time>,
-    pub log: RefCell<Option<LogSink>>,
+    pub log: RefCell<Vec<LogSink>>,
     pub folder: RefCell<Option<PathBuf>>,
     pub findings: RefCell<Findings>,
 }

@@ -1,0 +1,142 @@
+//! Repeats a recorded run with waves and a transaction log.
+
+use std::path::Path;
+use std::time::Duration;
+
+use crate::base::{Error, Result, Time};
+use crate::bench::{Bench, Keep, RunRecord};
+
+/// The log reaches this many times further back than the waves, since a cause often lies well
+/// before its effect and lines are cheap.
+const LOG_WINDOWS: u64 = 100;
+/// How many cycles before a failure its excerpt may reach: past the longest default watchdog.
+pub(super) const EXCERPT_CYCLES: u64 = 20_000;
+
+/// What a replay writes.
+#[derive(Clone, Copy, Debug)]
+pub struct ReplayOptions {
+    /// How many cycles before the failure the waves start; `None` for the whole run.
+    pub window: Option<u64>,
+    /// Whether to write the run as a standalone SystemVerilog bench too.
+    pub export: bool,
+    /// How long the run may take by the wall clock.
+    pub timeout: Option<Duration>,
+}
+
+/// A repeated run.
+#[derive(Clone, Debug)]
+pub struct Replay {
+    /// How it went this time.
+    pub record: RunRecord,
+    /// What differs from the recorded run, one sentence each.
+    pub changes: Vec<String>,
+}
+
+/// Repeats the run of `recorded` on `bench`, which was opened for waves, and writes its files into
+/// `folder`. If nothing has changed, it must end exactly as it did before.
+pub fn replay(
+    bench: &Bench,
+    recorded: &RunRecord,
+    folder: &Path,
+    options: ReplayOptions,
+) -> Result<Replay> {
+    let (changes, mut worker) = (changes_since(bench, recorded), Worker::new(bench));
+    let mut end = recorded.outcome.time;
+    if !changes.is_empty() && options.window.is_some() {
+        // The waves belong around the new failure, or where the old one was if there is none.
+        let trial = worker.run(&recorded.spec, &Keep::default(), options.timeout)?.outcome;
+        end = trial.failure.map_or(end.min(trial.time), |failure| failure.time);
+    }
+    let window = options.window.map_or(Time::NEVER, |cycles| period(bench) * cycles);
+    let keep = Keep {
+        folder: Some(folder.to_owned()),
+        waves: Some(end - window..end + window + Time::ps(1)),
+        log_from: Some(end - window * LOG_WINDOWS),
+        excerpt_from: changes.is_empty().then(|| end - period(bench) * EXCERPT_CYCLES),
+        export: options.export,
+    };
+    let record = worker.run(&recorded.spec, &keep, options.timeout)?;
+    if changes.is_empty() {
+        check_repeated(recorded, &record)?;
+    }
+    Ok(Replay { record, changes })
+}
+
+/// Repeats a run only to write its [`Excerpt`](crate::bench::Excerpt), which needs no waves.
+pub fn write_excerpt(
+    bench: &Bench,
+    recorded: &RunRecord,
+    folder: &Path,
+    timeout: Option<Duration>,
+) -> Result<()> {
+    if !changes_since(bench, recorded).is_empty() {
+        return Err(Error::input("the RTL or the bench file has changed since the run"));
+    }
+    let from = recorded.outcome.time - period(bench) * EXCERPT_CYCLES;
+    let scratch = tempfile::tempdir().map_err(|cause| Error::writing(folder, cause))?;
+    let scratch = scratch.path();
+    let keep = Keep { folder: Some(scratch.into()), excerpt_from: Some(from), ..Keep::default() };
+    let record = Worker::new(bench).run(&recorded.spec, &keep, timeout)?;
+    check_repeated(recorded, &record)?;
+    match crate::bench::Excerpt::load(scratch, recorded)? {
+        Some(excerpt) => excerpt.save(folder),
+        None => Err(Error::input("the run crashed or took too long")),
+    }
+}
+
+/// A cycle of the first clock.
+pub(super) fn period(bench: &Bench) -> Time {
+    bench.file.clock.values().next().cloned().unwrap_or_default().cycle_time()
+}
+
+/// Whether a run came to its verdict. One that crashed or hung left no digest.
+pub(super) fn ended(run: &RunRecord) -> bool {
+    run.outcome.digest != 0
+}
+
+pub(super) fn check_repeated(recorded: &RunRecord, again: &RunRecord) -> Result<()> {
+    let ending = |run: &RunRecord| {
+        let rule = run.outcome.failure.as_ref().map(|failure| failure.rule.clone());
+        (run.outcome.digest, run.outcome.cycles, rule)
+    };
+    if ended(recorded) && ended(again) && ending(recorded) != ending(again) {
+        return Err(Error::tool("the run did not repeat as it was recorded").help(
+            "a file that the run reads, DPI code or Pinwright itself has changed, or the bench \
+             uses randomness that does not come from the seed",
+        ));
+    }
+    Ok(())
+}
+
+/// How a bench differs from the one that made `recorded`, one sentence each.
+pub(super) fn changes_since(bench: &Bench, recorded: &RunRecord) -> Vec<String> {
+    let changed = [
+        (
+            bench.library.rtl_hash() != recorded.rtl_hash,
+            "the RTL has changed since the run; it gets the same stimulus",
+        ),
+        (
+            bench.file_hash() != recorded.file_hash,
+            "the bench file has changed since the run; it runs with the same seed",
+        ),
+    ];
+    changed.into_iter().filter(|change| change.0).map(|change| change.1.to_owned()).collect()
+}
+
+/// Runs in this process, and so sets no time limit.
+pub(super) struct Worker<'a>(&'a Bench);
+
+impl<'a> Worker<'a> {
+    pub fn new(bench: &'a Bench) -> Self {
+        Self(bench)
+    }
+
+    pub fn run(
+        &mut self,
+        spec: &crate::bench::RunSpec,
+        keep: &Keep,
+        _: Option<Duration>,
+    ) -> Result<RunRecord> {
+        self.0.run(spec, keep)
+    }
+}
