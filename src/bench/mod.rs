@@ -6,12 +6,14 @@
 mod areas;
 mod assembly;
 mod bundled;
+mod code;
 mod directed;
 mod evidence;
 #[cfg(feature = "cli")]
 pub(crate) mod examples;
 mod expect;
 mod file;
+mod frozen;
 mod open;
 mod record;
 mod run;
@@ -25,6 +27,7 @@ pub use directed::DirectedTest;
 pub use evidence::{EXPORT_FILE, Excerpt, GTKWAVE_FILE, SURFER_FILE, Sample, Trace};
 pub use expect::Expectation;
 pub use file::{BenchFile, DesignSection, TestConfig};
+pub(crate) use frozen::Frozen;
 pub use open::{Bench, Target, Test};
 pub use record::{RunRecord, RunSpec};
 pub use run::Keep;

@@ -111,6 +111,8 @@ pub struct Bench {
     pub register_map: Option<Rc<RegisterMap>>,
     /// Its tests, those that are skipped by default too.
     pub tests: Vec<Test>,
+    /// Whether its design is a part of this program.
+    pub(super) is_linked: bool,
 }
 
 impl Bench {
@@ -126,13 +128,13 @@ impl Bench {
             (Some((path, text)), _) => Source::new(Path::new("rtl").join(path), text),
             _ => read(&mut target)?,
         };
-        let mut file = BenchFile::parse(&source)?;
-        rust.inspect(|rust| rust.amend(&mut file));
-        file.play_only(&target)?;
+        let file = Self::parse(&source, &target)?;
         let as_linked = variant == Variant::default()
             && target.parameters.is_empty()
             && target.defines.is_empty();
-        let library = match bundled.filter(|_| as_linked).and_then(|_| sim::linked(&target.bench)) {
+        let linked = bundled.filter(|_| as_linked).and_then(|_| sim::linked(&target.bench));
+        let is_linked = linked.is_some();
+        let library = match linked {
             Some(library) => library,
             None => {
                 if let Some((path, text)) = bundled {
@@ -148,8 +150,28 @@ impl Bench {
         let name = source.path().file_stem().unwrap_or_default().to_string_lossy();
         let name = if name == "bench" { library.top().to_owned() } else { name.into_owned() };
         let name = rust.map_or(name, |rust| rust.name.to_owned());
+        Ok(Self { is_linked, ..Self::complete(name, target, file, source, library)? })
+    }
+
+    /// The bench file, with what the target and a Rust bench add to it.
+    pub(super) fn parse(source: &Source, target: &Target) -> Result<BenchFile> {
+        let mut file = BenchFile::parse(source)?;
+        RustBench::own().inspect(|rust| rust.amend(&mut file));
+        file.play_only(target)?;
+        Ok(file)
+    }
+
+    /// Reads what depends on the design.
+    pub(super) fn complete(
+        name: String,
+        target: Target,
+        file: BenchFile,
+        source: Source,
+        library: Library,
+    ) -> Result<Self> {
+        let (register_map, tests, is_linked) = Default::default();
         let mut bench =
-            Self { name, target, file, source, library, register_map: None, tests: Vec::new() };
+            Self { name, target, file, source, library, register_map, tests, is_linked };
         bench.register_map =
             bench.read_register_map().map_err(|error| bench.source.locate(error))?;
         bench.tests = bench.find_tests().map_err(|error| bench.source.locate(error))?;

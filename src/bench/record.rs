@@ -79,6 +79,11 @@ impl RunRecord {
         read_json(&path, Self::VERSION)
     }
 
+    /// The folder below `out` that belongs to this run.
+    pub(crate) fn folder(&self, out: &Path) -> PathBuf {
+        run_folder(out, &self.name, &self.target, &self.spec)
+    }
+
     /// Writes the record into a run's folder.
     pub fn save(&self, run: &Path) -> Result<()> {
         write_json(&run.join(Self::FILE), self)

@@ -17,7 +17,7 @@ use crate::vip::Env;
 const LOG_FILE: &str = "transactions.log";
 
 /// The files that a run writes into its folder. None of them changes the run.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Keep {
     /// The run's folder. Without one it writes nothing.
     pub folder: Option<PathBuf>,
@@ -68,23 +68,31 @@ impl Bench {
         }
         outcome.findings.artifacts.extend(files);
         let mut record = RunRecord {
-            version: RunRecord::VERSION,
-            name: self.name.clone(),
-            target: self.target.clone(),
-            rtl_hash: self.library.rtl_hash().to_owned(),
-            file_hash: self.file_hash(),
-            expect: self.file.expect.clone(),
             spec: spec.clone(),
             outcome,
             transactions: choices.taken(),
             paces: choices.paces(),
             knobs: choices.knobs(),
+            ..self.blank_record()
         };
         self.vouch_for_directed(&mut record)?;
         if let Some((evidence, folder)) = evidence.zip(keep.folder.as_ref()) {
             evidence.write(self, &mut record, folder)?;
         }
         Ok(record)
+    }
+
+    /// What all the records of this bench have in common.
+    pub(super) fn blank_record(&self) -> RunRecord {
+        RunRecord {
+            version: RunRecord::VERSION,
+            name: self.name.clone(),
+            target: self.target.clone(),
+            rtl_hash: self.library.rtl_hash().to_owned(),
+            file_hash: self.file_hash(),
+            expect: self.file.expect.clone(),
+            ..RunRecord::default()
+        }
     }
 }
 

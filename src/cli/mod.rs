@@ -6,11 +6,15 @@ mod example;
 mod generate;
 mod harness;
 mod list;
+mod merge;
 mod options;
+mod progress;
+mod regress;
 mod replay;
 mod report;
 mod run;
 mod shrink;
+mod verdict;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -35,6 +39,8 @@ const EXIT_CODES: &str = "Exit codes: 0 passed; 1 the design failed a check or a
 #[derive(Subcommand)]
 enum Command {
     Run(run::Run),
+    Regress(Box<regress::Regress>),
+    Merge(merge::Merge),
     Replay(replay::Replay),
     Shrink(shrink::Shrink),
     Report(report::Report),
@@ -45,6 +51,12 @@ enum Command {
     Example(example::Example),
     Doctor(doctor::Doctor),
     Completions(completions::Completions),
+    #[command(hide = true)]
+    Worker,
+    #[command(hide = true)]
+    SlurmTask {
+        folder: std::path::PathBuf,
+    },
 }
 
 /// Whether the design passed, which decides between exit codes 0 and 1.
@@ -54,6 +66,8 @@ impl Command {
     fn execute(self) -> Result<Passed> {
         match self {
             Self::Run(command) => command.execute(),
+            Self::Regress(command) => command.execute(),
+            Self::Merge(command) => command.execute(),
             Self::Replay(command) => command.execute(),
             Self::Shrink(command) => command.execute(),
             Self::Report(command) => command.execute(),
@@ -63,6 +77,8 @@ impl Command {
             Self::Example(command) => command.execute(),
             Self::Doctor(command) => command.execute(),
             Self::Completions(command) => command.execute(),
+            Self::Worker => crate::regress::serve().map(|()| true),
+            Self::SlurmTask { folder } => crate::regress::run_slurm_task(&folder).map(|()| true),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Args;
 
@@ -54,6 +55,21 @@ impl Overrides {
         };
         Ok(benches.into_iter().map(target).collect())
     }
+}
+
+/// A limit by the wall clock.
+#[derive(Args)]
+pub(super) struct Timeout {
+    /// Fail a run that takes longer, such as 30s or 5m; by default only one that hangs for a minute
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub timeout: Option<Duration>,
+}
+
+/// A bare number counts seconds.
+pub(super) fn duration(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let time = seconds.or_else(|| humantime::parse_duration(text).ok());
+    time.filter(|time| !time.is_zero()).ok_or("give a time above zero, such as 30s, 5m or 2h")
 }
 
 /// Where results go.

@@ -5,10 +5,11 @@ use std::time::Instant;
 
 use clap::Args;
 
-use super::options::{Output, Overrides, open, say};
+use super::options::{Output, Overrides, Timeout, open, say};
 use super::{Passed, print};
 use crate::base::{Error, Result, Time};
-use crate::bench::{Keep, RunSpec, Summary};
+use crate::bench::{Keep, RunSpec};
+use crate::regress::{Results, Worker};
 use crate::report::{json, terminal};
 use crate::sim::{Variant, WaveFormat};
 
@@ -34,6 +35,8 @@ pub(super) struct Run {
     #[arg(long)]
     waves: bool,
     #[command(flatten)]
+    timeout: Timeout,
+    #[command(flatten)]
     overrides: Overrides,
     #[command(flatten)]
     output: Output,
@@ -53,7 +56,8 @@ impl Run {
         target.play.extend(self.play);
         let waves = self.waves.then_some(WaveFormat::Fst);
         let bench = open(target, Variant { waves, ..Variant::default() })?;
-        let (mut summary, start) = (Summary::default(), Instant::now());
+        bench.expectations()?;
+        let (mut worker, mut runs, start) = (Worker::new(&bench), Vec::new(), Instant::now());
         for test in bench.select(&self.test)? {
             let spec = RunSpec { cycles: self.cycles, ..RunSpec::new(&test.name, self.seed) };
             let folder = bench.run_folder(&self.output.out, &spec);
@@ -63,11 +67,12 @@ impl Run {
                 log_from: self.waves.then_some(Time::ZERO),
                 ..Keep::default()
             };
-            let record = bench.run(&spec, &keep)?;
+            let record = worker.run(&spec, &keep, self.timeout.timeout)?;
             record.save(&folder)?;
             say(self.output.json, terminal::run(&record, &folder));
-            summary.add(&record, &folder);
+            runs.push(Ok((record, folder)));
         }
+        let summary = Results::of_records(&self.output.out, runs)?.summary;
         say(self.output.json, terminal::summary(&summary, start.elapsed()));
         if self.output.json {
             print(json::summary(&summary));

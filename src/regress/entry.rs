@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 use std::hash::{Hash, Hasher};
 use std::mem::take;
+use std::path::Path;
+use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
@@ -121,6 +123,16 @@ impl Entry {
             code,
             ..Self::default()
         }
+    }
+
+    /// Notes its folder and how long it took. What only a folder's report shows is dropped.
+    pub fn stored(mut self, folder: Option<&Path>, elapsed: Duration) -> Self {
+        self.dir = folder.and_then(Path::file_name).map(|name| name.to_string_lossy().into_owned());
+        self.microseconds = elapsed.as_micros() as u64;
+        if folder.is_none() {
+            self.outcome.findings.notes.clear();
+        }
+        self
     }
 
     pub fn key(&self) -> u64 {

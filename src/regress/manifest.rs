@@ -141,6 +141,13 @@ impl Manifest {
         Ok(())
     }
 
+    pub fn check_code_goal(&self) -> Result<()> {
+        if self.goals.code.is_some() && self.benches.iter().any(|bench| bench.code.is_none()) {
+            return Err(Error::input("--code-goal needs runs with --code-coverage"));
+        }
+        Ok(())
+    }
+
     /// The parts that were interrupted, and that no other part makes up for.
     pub fn unfinished(&self) -> impl Iterator<Item = &Part> {
         let ended = |part: &Part| {

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use super::Worker;
 use crate::base::{Error, Result, Time};
 use crate::bench::{Bench, Keep, RunRecord};
 
@@ -121,22 +122,4 @@ pub(super) fn changes_since(bench: &Bench, recorded: &RunRecord) -> Vec<String> 
         ),
     ];
     changed.into_iter().filter(|change| change.0).map(|change| change.1.to_owned()).collect()
-}
-
-/// Runs in this process, and so sets no time limit.
-pub(super) struct Worker<'a>(&'a Bench);
-
-impl<'a> Worker<'a> {
-    pub fn new(bench: &'a Bench) -> Self {
-        Self(bench)
-    }
-
-    pub fn run(
-        &mut self,
-        spec: &crate::bench::RunSpec,
-        keep: &Keep,
-        _: Option<Duration>,
-    ) -> Result<RunRecord> {
-        self.0.run(spec, keep)
-    }
 }

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use super::bins::Layouts;
 use super::entry::{Entry, Layout};
-use super::journal::read_once_each;
 use super::manifest::{BenchInfo, Manifest};
-use super::tally::{BenchResults, Tally};
+use super::store::each_run;
+use super::tally::{BenchResults, Tally, Totals};
 use crate::base::{Error, Failure, Result};
 use crate::bench::{RunRecord, Summary};
 use crate::coverage::Share;
@@ -81,17 +81,13 @@ impl Results {
     /// Reads the `--out` folder of `regress` or `merge`. With no regression there, it reads the
     /// runs that `run` left in it, or the one run whose folder it is.
     pub fn load(folder: &Path) -> Result<Self> {
-        let mut layouts = Layouts::new();
-        let Some(manifest) = Manifest::load(folder)? else { return Self::of_records(folder) };
-        let mut loader = Loader::new(folder);
-        read_once_each(&[folder.join(&manifest.journals)], &mut layouts, |entry, _, layouts| {
-            loader.add(entry, &manifest, layouts);
-            Ok(())
-        })?;
+        let Some(manifest) = Manifest::load(folder)? else { return Self::of_run_folders(folder) };
+        let (mut loader, mut layouts) = (Loader::new(folder), Layouts::new());
+        each_run(folder, &manifest, &mut layouts, |entry, all| loader.add(entry, &manifest, all))?;
         Ok(loader.close(&manifest, &layouts))
     }
 
-    fn of_records(folder: &Path) -> Result<Self> {
+    fn of_run_folders(folder: &Path) -> Result<Self> {
         let is_run = |dir: &Path| dir.join("run.json").is_file();
         let failed = |cause| Error::reading(folder, cause);
         let mut dirs: Vec<PathBuf> = match is_run(folder) {
@@ -100,24 +96,33 @@ impl Results {
             false => fs::read_dir(folder).map_err(failed)?.flatten().map(|e| e.path()).collect(),
         };
         dirs.retain(|dir| is_run(dir));
-        let Some(parent) = dirs.first().and_then(|dir| dir.parent()) else {
+        let Some(parent) = dirs.first().and_then(|dir| dir.parent()).map(Path::to_owned) else {
             return Err(Error::input(format!("there are no results in {}", folder.display()))
                 .help("give the --out folder of `regress`, `merge` or `run`"));
         };
-        let mut loader = Loader::new(parent);
-        // Runs of RTL that has changed since are left out, so the newest comes first.
+        // The newest comes first, so that runs of RTL that has changed since are left out.
         let written = |dir: &PathBuf| dir.join("run.json").metadata().ok()?.modified().ok();
         dirs.sort_by_cached_key(|dir| std::cmp::Reverse(written(dir)));
+        Self::of_records(&parent, dirs.into_iter().map(|dir| Ok((RunRecord::load(&dir)?, dir))))
+    }
+
+    /// Adds up runs whose folders are in `out`, but for those whose RTL is not that of the first.
+    pub(crate) fn of_records(
+        out: &Path,
+        runs: impl IntoIterator<Item = Result<(RunRecord, PathBuf)>>,
+    ) -> Result<Self> {
         let (mut manifest, mut layouts) = (Manifest::default(), Layouts::new());
-        for dir in dirs {
-            let record = RunRecord::load(&dir)?;
+        let mut loader = Loader::new(out);
+        for (order, run) in (0..).zip(runs) {
+            let (record, dir) = run?;
             let RunRecord { name, target, rtl_hash, file_hash, expect, .. } = record.clone();
             let label = target.label(&name);
             let info = BenchInfo { label, target, rtl_hash, file_hash, expect, code: None };
             if manifest.admit(info.clone()).is_ok() {
                 layouts.insert(Layout::id_of(&record), Layout::of(&record));
-                let dir = dir.file_name().map(|name| name.to_string_lossy().into_owned());
-                loader.add(Entry { dir, ..Entry::of(&info.label, 0, record) }, &manifest, &layouts);
+                let entry =
+                    Entry::of(&info.label, order, record).stored(Some(&dir), Duration::ZERO);
+                loader.add(entry, &manifest, &layouts);
             }
         }
         Ok(loader.close(&manifest, &layouts))
@@ -188,7 +193,7 @@ impl Loader {
                 });
             }
         }
-        let (summary, benches) = self.tally.close(manifest, layouts);
+        let Totals { summary, benches, .. } = self.tally.close(manifest, layouts);
         Results { summary, benches, runs: self.runs.into_iter().map(|run| run.1).collect(), curve }
     }
 }

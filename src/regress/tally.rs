@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::bins::{Bins, Layouts};
 use super::entry::Entry;
-use super::manifest::{BenchInfo, Manifest};
-use crate::bench::{FailedRun, Summary, Target};
+use super::manifest::{BenchInfo, Goals, Manifest};
+use crate::bench::{FailedRun, RunSpec, Summary, Target};
 use crate::coverage::{CodeCoverage, CoverageCounts, Share};
 
 /// The coverage of one bench with one set of parameters, from the runs that passed.
@@ -24,6 +24,17 @@ pub struct BenchResults {
     pub code: Option<CodeCoverage>,
 }
 
+/// The verdict of a regression or a merge.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Totals {
+    /// The totals and the failures.
+    pub summary: Summary,
+    /// The coverage of each bench, in the order of their labels.
+    pub benches: Vec<BenchResults>,
+    /// The goals that it fell short of.
+    pub missed: Goals,
+}
+
 #[derive(Default)]
 struct BenchTally {
     counters: Vec<u64>,
@@ -35,14 +46,18 @@ pub(super) struct Tally {
     folder: PathBuf,
     pub summary: Summary,
     pub bins: Bins,
+    /// The runs that failed unexpectedly, each with the label of its bench.
+    pub failed: Vec<(String, RunSpec)>,
+    /// Where each run that failed comes in its plan, by its folder.
+    places: BTreeMap<PathBuf, u64>,
     benches: BTreeMap<String, BenchTally>,
 }
 
 impl Tally {
     /// `folder` holds the folders of the runs.
     pub fn new(folder: &Path) -> Self {
-        let (summary, bins, benches) = Default::default();
-        Self { folder: folder.to_owned(), summary, bins, benches }
+        let (summary, bins, failed, places, benches) = Default::default();
+        Self { folder: folder.to_owned(), summary, bins, failed, places, benches }
     }
 
     /// Adds a run. If it failed, returns it as the summary has it.
@@ -78,6 +93,10 @@ impl Tally {
             }
         }
         let (dir, expected) = (self.dir(entry).unwrap_or_default(), reason.is_some());
+        if outcome.failure.is_some() {
+            self.places.insert(dir.clone(), entry.order);
+            self.failed.extend((!expected).then(|| (bench.clone(), spec.clone())));
+        }
         self.summary.add_outcome(bench, spec, outcome, &dir, reason);
         let runs = if expected { &self.summary.expected } else { &self.summary.failures };
         runs.last().filter(|_| outcome.failure.is_some())
@@ -89,7 +108,7 @@ impl Tally {
     }
 
     /// The verdict, and the coverage of each bench.
-    pub fn close(&self, manifest: &Manifest, layouts: &Layouts) -> (Summary, Vec<BenchResults>) {
+    pub fn close(&self, manifest: &Manifest, layouts: &Layouts) -> Totals {
         let mut summary = self.summary.clone();
         let mut benches: Vec<&BenchInfo> = manifest.benches.iter().collect();
         benches.sort_by_key(|info| &info.label);
@@ -110,11 +129,11 @@ impl Tally {
             }
         }
         for runs in [&mut summary.failures, &mut summary.expected] {
-            runs.sort_by_cached_key(|r| (r.bench.clone(), r.seed, r.test.clone(), r.dir.clone()));
+            runs.sort_by_cached_key(|run| (self.places.get(&run.dir), run.dir.clone()));
         }
         summary.lost.sort();
-        self.judge(manifest, &mut summary);
-        (summary, results)
+        let missed = self.judge(manifest, &mut summary);
+        Totals { summary, benches: results, missed }
     }
 
     fn bench(&self, info: &BenchInfo, layouts: &Layouts) -> BenchResults {
@@ -125,8 +144,8 @@ impl Tally {
         BenchResults { coverage: self.bins.counts(&label, layouts), label, target, rtl_hash, code }
     }
 
-    /// Holds the totals against the plan and the goals.
-    fn judge(&self, manifest: &Manifest, summary: &mut Summary) {
+    /// Holds the totals against the plan and the goals, and gives those that were missed.
+    fn judge(&self, manifest: &Manifest, summary: &mut Summary) -> Goals {
         for part in manifest.unfinished() {
             let what = match part.shard.of {
                 1 => "the regression".to_owned(),
@@ -142,15 +161,15 @@ impl Tally {
             summary.notes.push(format!("these results lack shard {}", missing.join(", ")));
         }
         let code: Share = summary.code_coverage.values().copied().sum();
-        for (kind, goal, share) in [
-            ("functional", manifest.goals.functional, self.bins.share()),
-            ("code", manifest.goals.code, code),
-        ] {
-            if let Some(goal) = goal.filter(|&goal| share.percent() < goal) {
-                summary
-                    .shortfalls
-                    .push(format!("{kind} coverage is {share}, below the goal of {goal}%"));
-            }
+        let mut miss = |kind: &str, goal: Option<f64>, share: Share| {
+            let goal = goal.filter(|&goal| share.percent() < goal)?;
+            let line = format!("{kind} coverage is {share}, below the goal of {goal}%");
+            summary.shortfalls.push(line);
+            Some(goal)
+        };
+        Goals {
+            functional: miss("functional", manifest.goals.functional, self.bins.share()),
+            code: miss("code", manifest.goals.code, code),
         }
     }
 }

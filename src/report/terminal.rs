@@ -3,14 +3,19 @@
 use std::path::Path;
 use std::time::Duration;
 
+use indexmap::IndexMap;
 use indicatif::HumanCount;
 
 use super::command_for;
 use crate::base::Failure;
-use crate::bench::{RunRecord, Summary};
+use crate::bench::{FailedRun, FailureGroup, RunRecord, Summary};
+use crate::coverage::{CodeCoverage, CodePoint, Share};
+use crate::regress::BenchResults;
 
 /// How much of what the design printed goes with a run.
 const OUTPUT_LINES: usize = 20;
+/// How many runs of a group are named.
+const SEEDS: usize = 10;
 
 /// One run: its verdict, its notes and files, and if it failed, why and how to replay it.
 pub fn run(record: &RunRecord, dir: &Path) -> String {
@@ -43,37 +48,98 @@ pub fn failure(failure: &Failure, dir: &Path) -> Vec<String> {
     lines
 }
 
-/// The totals, the waivers and the verdict. `elapsed` is the time spent simulating.
-pub fn summary(summary: &Summary, elapsed: Duration) -> String {
-    let rate = |count: u64| HumanCount((count as f64 / elapsed.as_secs_f64().max(1e-9)) as u64);
+/// Each group of failures, with the run that is best to debug.
+pub fn groups(summary: &Summary) -> Vec<String> {
+    let describe = |FailureGroup { cause, runs }: FailureGroup| {
+        let mut seeds: Vec<String> = runs.iter().take(SEEDS).map(|r| r.seed.to_string()).collect();
+        seeds.extend((runs.len() > SEEDS).then(|| "...".to_owned()));
+        let FailedRun { bench, test, seed, dir, failure: first, .. } = runs[0];
+        let mut lines = vec![match runs.len() {
+            1 => format!("FAIL  {cause}: 1 run"),
+            count => format!("FAIL  {cause}: {count} runs, with seeds {}", seeds.join(", ")),
+        }];
+        lines.push(format!("{bench} {test}, seed {seed}:"));
+        lines.extend(failure(first, dir));
+        lines.join("\n      ")
+    };
+    summary.groups().into_iter().map(describe).collect()
+}
+
+/// The code that no passing run reached, as `[exclude_code]` takes it. The bits of a signal, and
+/// the copies of a point for other parameters, share a line.
+pub fn code_holes(benches: &[BenchResults]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for BenchResults { label, code, .. } in benches {
+        let mut holes: IndexMap<String, Vec<&str>> = IndexMap::new();
+        let points = code.iter().flat_map(CodeCoverage::points);
+        for (file, point) in points.filter(|(_, point)| point.is_hole()) {
+            let CodePoint { line, kind, name, .. } = point;
+            let (name, bit) = name.split_at(name.find(['[', ':']).unwrap_or(name.len()));
+            let bench = if benches.len() > 1 { format!("{label}/") } else { String::new() };
+            let file = file.path.file_name().unwrap_or_default().display();
+            let bits = holes.entry(format!("{bench}{file}:{line} {kind} {name}")).or_default();
+            bits.extend(Some(bit).filter(|bit| !bit.is_empty()));
+        }
+        lines.extend(holes.into_iter().map(|(place, bits)| match bits[..] {
+            [] | [_] => place + &bits.concat(),
+            [first, .., last] => format!("{place} ({} from {first} to {last})", bits.len()),
+        }));
+    }
+    lines
+}
+
+/// The totals, the waivers and the verdict. `elapsed` is the time spent simulating, if known.
+pub fn summary(summary: &Summary, elapsed: impl Into<Option<Duration>>) -> String {
     let counts = summary.counts.iter().map(|(name, &count)| (name.as_str(), count));
     let counts = counts.chain([("checks", summary.checks), ("cycles", summary.cycles)]);
     let totals: Vec<String> =
         counts.map(|(name, count)| format!("{} {name}", HumanCount(count))).collect();
-    let mut speed =
-        format!("{:.2} s: {} cycles per second", elapsed.as_secs_f64(), rate(summary.cycles));
-    if let Some(&frames) = summary.counts.get("frames") {
-        speed += &format!(", {} frames per second", rate(frames));
+    let mut lines = vec![totals.join(", ")];
+    lines.extend(elapsed.into().map(|elapsed| speed(summary, elapsed)));
+    let total = summary.coverage.bins() as u64;
+    if total > 0 {
+        let covered = total - summary.coverage.holes().count() as u64;
+        lines.push(format!("functional coverage {} bins", Share { covered, total }));
     }
-    let mut lines = vec![totals.join(", "), speed];
-    if summary.coverage.bins() > 0 {
-        let (percent, bins) = (summary.coverage.percent(), summary.coverage.bins());
-        // Rounding down keeps a hole from showing as 100%.
-        lines.push(format!(
-            "functional coverage {:.1}% of {bins} bins",
-            (percent * 10.0).floor() / 10.0
-        ));
+    let kinds = summary.code_coverage.iter().map(|(kind, share)| format!("{kind} {share}"));
+    if kinds.len() > 0 {
+        lines.push(format!("code coverage: {}", kinds.collect::<Vec<_>>().join(", ")));
     }
     lines.extend(summary.waivers.values().map(|waiver| {
         format!("waived {} (broken {} times): {}", waiver.rule, waiver.violations, waiver.reason)
     }));
-    let (passed, failed) = (summary.passed, summary.failures.len());
-    let scope = match summary.protocol_only {
-        0 => String::new(),
-        all if all == passed => "; protocol only, data is unchecked".to_owned(),
-        some => format!("; {some} checked the protocol only"),
-    };
-    let verdict = if summary.is_pass() { "PASS" } else { "FAIL" };
-    lines.push(format!("{verdict}: {passed} passed, {failed} failed{scope}"));
+    lines.extend(summary.expected_groups().iter().map(|FailureGroup { cause, runs }| {
+        let reason = runs[0].expected.as_deref().unwrap_or_default();
+        format!("expected {cause} ({} of the runs): {reason}", runs.len())
+    }));
+    let now_passing = summary.now_passing.iter();
+    lines.extend(now_passing.map(|line| format!("now passes, though expected to fail: {line}")));
+    lines.extend(summary.lost.iter().take(SEEDS).map(|run| format!("lost: {run}")));
+    lines.extend(summary.notes.iter().map(|note| format!("note: {note}")));
+    lines.extend(summary.shortfalls.iter().cloned());
+    lines.push(verdict(summary));
     lines.join("\n")
+}
+
+fn speed(summary: &Summary, elapsed: Duration) -> String {
+    let seconds = elapsed.as_secs_f64();
+    let rate = |count: u64| HumanCount((count as f64 / seconds.max(1e-9)) as u64);
+    let mut speed = format!("{seconds:.2} s: {} cycles per second", rate(summary.cycles));
+    if let Some(&frames) = summary.counts.get("frames") {
+        speed += &format!(", {} frames per second", rate(frames));
+    }
+    speed
+}
+
+fn verdict(summary: &Summary) -> String {
+    let verdict = if summary.is_pass() { "PASS" } else { "FAIL" };
+    let (passed, failed) = (summary.passed, summary.failures.len());
+    let mut line = format!("{verdict}: {passed} passed, {failed} failed");
+    let others = [(summary.expected.len(), "failed as expected"), (summary.lost.len(), "lost")];
+    line.extend(others.iter().filter(|o| o.0 > 0).map(|(count, fate)| format!(", {count} {fate}")));
+    match summary.protocol_only {
+        0 => line,
+        all if all == passed => line + "; protocol only, data is unchecked",
+        some => format!("{line}; {some} checked the protocol only"),
+    }
 }

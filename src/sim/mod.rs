@@ -11,6 +11,7 @@ mod pin;
 mod reset;
 mod scheduler;
 mod signal;
+mod stdio;
 mod stop;
 
 pub use clock::{ClockConfig, ClockId, Gating};
@@ -27,4 +28,5 @@ pub use reset::{Level, ResetConfig};
 pub use scheduler::{Notify, Scheduler};
 pub use signal::Signal;
 pub(crate) use signal::Signals;
+pub(crate) use stdio::{flush_c_output, write_c_output_by_line};
 pub use stop::{Stop, StopKind};

@@ -13,6 +13,7 @@ impl Env {
         loop {
             let run = &self.cx.run.0;
             run.attention.set(false);
+            super::pulse::beat(self.cx.cycle(), self.kernel.now());
             if run.ended.get() {
                 return Ok(());
             }

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use self::search::{Search, Trial, size};
-use super::replay::Worker;
+use super::Worker;
 use super::replay::{EXCERPT_CYCLES, changes_since, check_repeated, ended, period};
 use crate::base::{Error, Failure, Result};
 use crate::bench::{Bench, DirectedTest, Excerpt, Keep, RunRecord, RunSpec};
