@@ -14,7 +14,7 @@ use crate::elaborate::{GENERATED, Session};
 use crate::error::{Error, IoContext, Result};
 use crate::inputs::{Inputs, Links};
 use crate::tools::{self, Verilator};
-use crate::{Design, Elaborated, Variant};
+use crate::{Design, Elaborated, Survey, Variant};
 
 const MODEL: &str = "model.so";
 /// Where Verilator lists the files that it read.
@@ -115,15 +115,27 @@ impl Builder {
         design: &Design,
     ) -> Result<(Elaborated, Vec<PathBuf>)> {
         let inputs = Inputs::read(&design.clone().verilator_flag("--MMD"))?;
-        let restore = |text: &str| inputs.links.restore(text);
-        let (verilator, scratch) = (self.verilator(&self.runtime()?)?, self.cache.scratch()?);
-        let session = Session::elaborate(&verilator, &inputs, scratch.path());
-        let elaborated = session.map_err(|error| error.map_message(restore))?.elaborated;
+        let scratch = self.cache.scratch()?;
+        let elaborated = self.elaborate_in(scratch.path(), &inputs)?;
         let read = verilator_inputs(&cache::read(&scratch.path().join("tree").join(RECORD))?);
         let own = read.iter().filter(|file| file.starts_with("pinwright-path"));
         let files = own.map(|file| inputs.links.resolve(file)).filter(|file| file.is_file());
         let files = files.chain(inputs.lists.clone()).collect();
-        Ok((Elaborated { warnings: restore(&elaborated.warnings), ..elaborated }, files))
+        Ok((elaborated, files))
+    }
+
+    /// As [`Builder::elaborate`], and finds out from the netlist how each port is used.
+    pub fn survey(&self, design: &Design) -> Result<Survey> {
+        let (inputs, scratch) = (Inputs::read(design)?, self.cache.scratch()?);
+        Survey::read(scratch.path(), self.elaborate_in(scratch.path(), &inputs)?)
+    }
+
+    fn elaborate_in(&self, scratch: &Path, inputs: &Inputs) -> Result<Elaborated> {
+        let restore = |text: &str| inputs.links.restore(text);
+        let verilator = self.verilator(&self.runtime()?)?;
+        let session = Session::elaborate(&verilator, inputs, scratch);
+        let elaborated = session.map_err(|error| error.map_message(restore))?.elaborated;
+        Ok(Elaborated { warnings: restore(&elaborated.warnings), ..elaborated })
     }
 
     /// Compiles a shared library, or finds it in the cache.

@@ -37,6 +37,7 @@ mod pins;
 mod port;
 mod power_on;
 mod rewrite;
+mod survey;
 mod toggles;
 mod tools;
 mod tree;
@@ -52,6 +53,7 @@ pub use pins::Pins;
 #[doc(hidden)]
 pub use port::Storage;
 pub use port::{Direction, Port};
+pub use survey::{Survey, Usage};
 pub use tools::{Verilator, find_compiler};
 
 /// The C header that declares the table through which a host drives a model.

@@ -175,7 +175,7 @@ fn direction(node: &Node) -> Direction {
 }
 
 /// Reads a constant as Verilator prints it: `32'sh1f`.
-fn integer(text: &str, signed: bool) -> Option<i64> {
+pub(crate) fn integer(text: &str, signed: bool) -> Option<i64> {
     let (width, digits) = text.split_once('\'')?;
     let value = u64::from_str_radix(digits.trim_start_matches('s').strip_prefix('h')?, 16).ok()?;
     match width.trim_start_matches('?').trim_end_matches('?').parse::<u32>().ok()? {

@@ -14,6 +14,7 @@ pub(crate) mod examples;
 mod expect;
 mod file;
 mod frozen;
+mod infer;
 mod open;
 mod record;
 mod run;
@@ -28,6 +29,7 @@ pub use evidence::{EXPORT_FILE, Excerpt, GTKWAVE_FILE, SURFER_FILE, Sample, Trac
 pub use expect::Expectation;
 pub use file::{BenchFile, DesignSection, TestConfig};
 pub(crate) use frozen::Frozen;
+pub use infer::Inferred;
 pub use open::{Bench, Target, Test};
 pub use record::{RunRecord, RunSpec};
 pub use run::Keep;

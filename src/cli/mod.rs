@@ -5,6 +5,7 @@ mod doctor;
 mod example;
 mod generate;
 mod harness;
+mod init;
 mod list;
 mod merge;
 mod options;
@@ -38,6 +39,7 @@ const EXIT_CODES: &str = "Exit codes: 0 passed; 1 the design failed a check or a
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Init),
     Run(run::Run),
     Regress(Box<regress::Regress>),
     Merge(merge::Merge),
@@ -57,6 +59,7 @@ enum Command {
     SlurmTask {
         folder: std::path::PathBuf,
     },
+    Schema(init::Schema),
 }
 
 /// Whether the design passed, which decides between exit codes 0 and 1.
@@ -65,6 +68,8 @@ type Passed = bool;
 impl Command {
     fn execute(self) -> Result<Passed> {
         match self {
+            Self::Init(command) => command.execute(),
+            Self::Schema(command) => command.execute(),
             Self::Run(command) => command.execute(),
             Self::Regress(command) => command.execute(),
             Self::Merge(command) => command.execute(),

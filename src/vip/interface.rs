@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{ChannelConfig, Env, Line, Pace, Side};
 use crate::base::{Context, Error, Number, Result};
-use crate::sim::{ClockId, Pin};
+use crate::sim::{ClockId, Pin, Port};
 use crate::stimulus::Constraint;
 
 /// The bench's part on an interface. The design has the other one.
@@ -281,7 +281,19 @@ const MARKS: [&str; 6] = ["", "_i", "_o", "_io", "_in", "_out"];
 /// The pin called `name`, or a port that differs from it only in letter case and a direction mark.
 fn find_pin(env: &Env, name: &str) -> Option<Pin> {
     let model = env.model();
-    let ports = || model.ports().iter().chain(&model.library().built().extra_pins);
+    match find_port(model.ports().iter().chain(&model.library().built().extra_pins), name) {
+        Some(port) => model.pin(&port.name).ok(),
+        // A member of a struct or an element of an array.
+        None => name.contains(['.', '[']).then(|| model.pin(name).ok())?,
+    }
+}
+
+/// The port that a prefix and a signal's name find.
+pub(crate) fn find_port<'a>(
+    ports: impl Iterator<Item = &'a Port> + Clone,
+    name: &str,
+) -> Option<&'a Port> {
+    let ports = || ports.clone();
     let lower = name.to_ascii_lowercase();
     let is_marked = |port: &str, mark: &str| {
         port.len() == lower.len() + mark.len()
@@ -290,12 +302,7 @@ fn find_pin(env: &Env, name: &str) -> Option<Pin> {
     let led = |port: &str| {
         ["i_", "o_"].iter().any(|mark| port.eq_ignore_ascii_case(&format!("{mark}{name}")))
     };
-    let port = (ports().find(|port| port.name == name))
+    (ports().find(|port| port.name == name))
         .or_else(|| MARKS.iter().find_map(|mark| ports().find(|port| is_marked(&port.name, mark))))
-        .or_else(|| ports().find(|port| port.name.len() == name.len() + 2 && led(&port.name)));
-    match port {
-        Some(port) => model.pin(&port.name).ok(),
-        // A member of a struct or an element of an array.
-        None => name.contains(['.', '[']).then(|| model.pin(name).ok())?,
-    }
+        .or_else(|| ports().find(|port| port.name.len() == name.len() + 2 && led(&port.name)))
 }

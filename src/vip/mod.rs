@@ -39,6 +39,7 @@ pub use channel::{
 pub use component::{Component, Cx};
 pub use env::Env;
 pub use flow::{Flow, Order, Predictions, ScoreboardConfig};
+pub(crate) use interface::find_port;
 pub use interface::{Interface, InterfaceConfig, Role};
 pub use layout::{Field, Layout, Vector};
 pub use memory::{Lanes, Memory, byte_mask};

@@ -1,0 +1,141 @@
+//! What a design does with its ports, as far as the structure of its netlist shows.
+
+mod graph;
+mod syntax;
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::Path;
+
+use crate::error::Result;
+use crate::netlist::integer;
+use crate::{Direction, Elaborated, cache};
+use graph::{Graph, Literal, NetId, Term};
+use syntax::Syntax;
+
+/// A design's ports and how it uses them. What the netlist does not show is left empty.
+#[derive(Clone, Debug, Default)]
+pub struct Survey {
+    /// The ports and parameters.
+    pub elaborated: Elaborated,
+    /// The use of each port, by its name without indices.
+    pub usage: BTreeMap<String, Usage>,
+    /// How many elements the largest unpacked array in the design has.
+    pub largest_array: u64,
+}
+
+/// How a design uses one port.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    /// Whether its edges clock a register, through nothing but wires and inverters.
+    pub is_clock: bool,
+    /// Whether it resets a register without waiting for a clock.
+    pub is_asynchronous_reset: bool,
+    /// How many registers it sets to a constant, all by itself, when it is low and when it is high.
+    pub resets: [u32; 2],
+    /// The inputs behind the clocks of the nearest registers: those that an input feeds, or that
+    /// feed an output.
+    pub clocked_by: BTreeSet<String>,
+    /// The outputs that this input is ANDed with, each with the level that lets it through. There
+    /// is no level if the output is only part of the other operand.
+    pub gated_by: BTreeSet<(String, Option<bool>)>,
+}
+
+impl Survey {
+    /// Reads the tree that elaboration left in `folder`.
+    pub(crate) fn read(folder: &Path, elaborated: Elaborated) -> Result<Self> {
+        let json = folder.join("tree/Vmodel.tree.json");
+        let is_json = json.exists();
+        let text = cache::read(&if is_json { json } else { folder.join("tree/Vmodel.xml") })?;
+        let tree = Syntax::read(&text, is_json);
+        let types = tree.children_of("typetable").flat_map(|t| t.children_of("unpackarraydtype"));
+        let largest_array = types.filter_map(elements).max().unwrap_or(0);
+        Ok(Self { usage: usage(&tree, &elaborated), largest_array, elaborated })
+    }
+}
+
+fn elements(array: &Syntax) -> Option<u64> {
+    let [left, right] = &array.children_of("range").next()?.children[..] else { return None };
+    let bound = |bound: &Syntax| integer(&bound.name, true);
+    Some(bound(left)?.abs_diff(bound(right)?) + 1)
+}
+
+fn usage(tree: &Syntax, elaborated: &Elaborated) -> BTreeMap<String, Usage> {
+    let graph = Graph::new(tree, &elaborated.top);
+    let (mut inputs, mut outputs) = (BTreeMap::new(), BTreeMap::new());
+    for port in &elaborated.ports {
+        let name = port.name.split('[').next().unwrap_or_default();
+        let side = if port.direction == Direction::Input { &mut inputs } else { &mut outputs };
+        side.extend(graph.top.get(name).map(|&net| (net, name)));
+    }
+    let mut uses: BTreeMap<NetId, Usage> =
+        inputs.keys().map(|&net| (net, Usage::default())).collect();
+    for &edge in &graph.clock_edges {
+        uses.entry(graph.origin(edge).net).and_modify(|usage| usage.is_clock = true);
+    }
+    for (resets, asynchronous) in [(&graph.reset_edges, true), (&graph.constant_loads, false)] {
+        for Literal { net, high } in resets.iter().map(|&reset| graph.origin(reset)) {
+            uses.entry(net).and_modify(|usage| {
+                usage.is_asynchronous_reset |= asynchronous;
+                usage.resets[usize::from(high)] += 1;
+            });
+        }
+    }
+    add_gates(&graph, &outputs, &mut uses);
+
+    let mut readers = vec![Vec::new(); graph.nets.len()];
+    for (id, net) in graph.nets.iter().enumerate() {
+        net.sources.iter().for_each(|&source| readers[source].push(id));
+    }
+    let sources = |net: NetId| &graph.nets[net].sources[..];
+    for &port in inputs.keys().chain(outputs.keys()) {
+        let near = match inputs.contains_key(&port) {
+            true => reach(&graph, vec![port], |net| &readers[net]),
+            false => reach(&graph, vec![port], sources),
+        };
+        let clocks = near.iter().filter_map(|&net| graph.nets[net].clock).collect();
+        let behind = reach(&graph, clocks, sources);
+        let names = behind.iter().filter_map(|net| Some((*inputs.get(net)?).to_owned()));
+        uses.entry(port).or_default().clocked_by = names.collect();
+    }
+    let name = |net| inputs.get(&net).or(outputs.get(&net)).map(|name| (*name).to_owned());
+    uses.into_iter().filter_map(|(net, usage)| Some((name(net)?, usage))).collect()
+}
+
+fn add_gates(graph: &Graph, outputs: &BTreeMap<NetId, &str>, uses: &mut BTreeMap<NetId, Usage>) {
+    let origin = |net| graph.origin(Literal { net, high: true });
+    let flags: Vec<_> = outputs.iter().map(|(&net, &name)| (origin(net), name)).collect();
+    for terms in &graph.conjunctions {
+        let literals = terms.iter().filter_map(Term::literal).map(|literal| graph.origin(literal));
+        for enable in literals.filter(|literal| literal.high) {
+            let Some(usage) = uses.get_mut(&enable.net) else { continue };
+            for (term, (flag, name)) in terms.iter().flat_map(|t| flags.iter().map(move |f| (t, f)))
+            {
+                let level = match term {
+                    Term::Literal(literal) => Some(graph.origin(*literal))
+                        .filter(|literal| literal.net == flag.net)
+                        .map(|literal| Some(literal.high == flag.high)),
+                    Term::Other(net) => {
+                        let mut read = graph.nets[*net].sources.iter();
+                        read.any(|&net| origin(net).net == flag.net).then_some(None)
+                    }
+                };
+                usage.gated_by.extend(level.map(|level| ((*name).to_owned(), level)));
+            }
+        }
+    }
+}
+
+/// The nets that `next` leads to from `open`, up to and including the first registers.
+fn reach<'a>(
+    graph: &Graph,
+    mut open: Vec<NetId>,
+    next: impl Fn(NetId) -> &'a [NetId],
+) -> HashSet<NetId> {
+    let mut seen = HashSet::new();
+    while let Some(net) = open.pop() {
+        if seen.insert(net) && graph.nets[net].clock.is_none() {
+            open.extend(next(net));
+        }
+    }
+    seen
+}

@@ -1,0 +1,157 @@
+//! `pinwright init`, then `pinwright run` with nothing edited.
+
+mod support;
+
+use support::{Outcome, Project, faults, repo, third_party};
+
+fn project() -> Project {
+    Project::copy_of("tests/designs/init")
+}
+
+fn init(project: &Project, top: &str) -> Outcome {
+    let source = if top == "queue" { "queue.sv" } else { "styles.sv" };
+    project.run(["init", source, "--top", top])
+}
+
+fn run(project: &Project) -> Outcome {
+    project.run(["run", "bench.toml", "--cycles", "5000", "--json"])
+}
+
+/// Asserts that a design passes with its data checked, and that its bench file has each part.
+#[track_caller]
+fn assert_verified(top: &str, parts: &[&str]) {
+    let project = project();
+    init(&project, top).exits(0);
+    let text = project.read("bench.toml");
+    for part in parts {
+        assert!(text.contains(part), "no `{part}` in:\n{text}");
+    }
+    assert!(run(&project).passes()["checks"].as_u64().unwrap() > 200, "{text}");
+}
+
+#[test]
+fn e2e_a_guarded_fifo_with_registered_reads_is_also_overrun() {
+    let read = "data = \"data_o\" }\nlatency = 1\noverrun = true";
+    assert_verified(
+        "queue",
+        &["\"low\"\nasynchronous = true", "\"data_i\" }\noverrun = true", read],
+    );
+}
+
+#[test]
+fn a_fifo_without_guards_is_not_overrun_and_its_reset_polarity_comes_from_the_rtl() {
+    let reset = "[reset.RESET]\nactive = \"low\"\n\n";
+    assert_verified("trusting", &[reset, "\"DIN\" }\n\n", "\"DOUT\" }\n\n"]);
+}
+
+#[test]
+fn e2e_clocks_resets_and_domains_come_from_the_netlist() {
+    assert_verified(
+        "crossing",
+        &[
+            "[reset.wake]\nactive = \"high\"\nasynchronous = true\nclock = \"south\"",
+            "[reset.stir]\nactive = \"low\"\nasynchronous = true\nclock = \"north\"",
+            "\"source\"\nclock = \"south\"",
+            "\"sink\"\nclock = \"north\"",
+        ],
+    );
+}
+
+#[test]
+fn a_trial_tells_the_phases_of_a_handshake_and_the_order_of_bytes() {
+    assert_verified("toggles", &["bus = \"two_phase\""]);
+    assert_verified("halves", &["big_endian = true"]);
+}
+
+#[test]
+fn structs_and_arrays_are_opened_and_a_destination_routes() {
+    assert_verified("router", &["ready = \"down_ready[1]\"", "route = \"dest\""]);
+}
+
+#[test]
+fn an_sram_is_checked_as_a_memory() {
+    assert_verified("sram", &["valid = \"!cs_n\"", "latency = 1", "[memory.ram]"]);
+}
+
+#[test]
+fn a_design_whose_function_is_unknown_passes_and_its_data_is_said_to_be_unchecked() {
+    for top in ["leds", "adder"] {
+        let project = project();
+        init(&project, top).exits(0).says("is unchecked");
+        run(&project).passes();
+    }
+}
+
+#[test]
+fn no_trial_explains_a_fault_away() {
+    for fault in faults("init") {
+        let project = project();
+        project.patch(&format!("init/{fault}"));
+        init(&project, fault.split('.').next().unwrap()).exits(0);
+        assert_eq!(run(&project).code, 1, "{fault}:\n{}", project.read("bench.toml"));
+    }
+}
+
+#[test]
+fn a_mismatch_shows_the_line_that_was_assumed() {
+    let project = project();
+    project.patch("init/queue.wraps_late");
+    init(&project, "queue").exits(0).says("Inputs tied to 0: flush_i.");
+    let line = project.read("bench.toml").lines().position(|line| line == "assumed = true");
+    run(&project).exits(1).says("only assumed").says(&format!("bench.toml:{}", line.unwrap() + 1));
+}
+
+#[test]
+fn a_file_is_replaced_only_when_asked() {
+    let project = project();
+    project.write("bench.toml", "mine");
+    init(&project, "adder").exits(2).says("--force");
+    project.run(["init", "styles.sv", "--force"]).exits(2).says("--top");
+    assert_eq!(project.read("bench.toml"), "mine");
+    project.run(["init", "styles.sv", "--top", "adder", "--force"]).exits(0);
+    assert!(project.read("bench.toml").contains("top = \"adder\""));
+}
+
+#[test]
+fn options_and_awkward_paths_carry_over_to_a_file_in_another_folder() {
+    let project = project();
+    project.write("my \"rtl\"/queue.sv", project.read("queue.sv"));
+    project.write(
+        "my \"rtl\"/é.sv",
+        "module outer #(N = 1) (input clk, rst_n, push, pop, input [`W-1:0] din,
+           output full, empty, output [`W-1:0] dout);
+           queue #(`W, N) u (clk, rst_n, 1'b0, push, din, full, pop, dout, empty, );
+         endmodule",
+    );
+    std::fs::remove_file(project.path("queue.sv")).unwrap();
+    project.run(["init", "my \"rtl\"/é.sv", "-G", "N=3", "-DW=4", "-o", "tb/x.toml"]).exits(0);
+    assert!(project.read("tb/x.toml").contains("parameters = { N = 3 }"));
+    project.run(["run", "tb/x.toml", "--cycles", "2000"]).exits(0);
+}
+
+#[test]
+fn rtl_that_does_not_compile_writes_nothing() {
+    let project = Project::new();
+    project.write("bad.sv", "module bad(input clk;\n");
+    project.run(["init", "bad.sv"]).exits(3).says("bad.sv:1");
+    assert!(!project.path("bench.toml").exists());
+}
+
+#[test]
+fn a_third_party_fifo_with_two_clocks_passes() {
+    let (project, library) = (Project::new(), third_party("lambdalib"));
+    let files = ["ramlib/la_asyncfifo/rtl/la_asyncfifo.v", "auxlib/la_drsync/rtl/la_drsync.v"];
+    let files = files.map(|file| library.join(file).display().to_string());
+    project.run(["init", &files[0], &files[1]]).exits(0).says("out of the design, on rd_clk");
+    assert!(run(&project).passes()["checks"].as_u64().unwrap() > 200);
+}
+
+#[test]
+fn the_published_schema_is_current() {
+    let printed = Project::new().run(["schema"]);
+    let published = std::fs::read_to_string(repo("docs/bench.schema.json")).unwrap();
+    assert!(
+        printed.exits(0).stdout == published,
+        "run `pinwright schema > docs/bench.schema.json`"
+    );
+}
