@@ -102,6 +102,18 @@ fn only_known_and_steady_bits_are_compared() {
 }
 
 #[test]
+fn a_field_that_any_write_clears_need_not_heed_the_strobes() {
+    for (access, read, legal) in
+        [("WC", 0, true), ("WC", 12, true), ("WC", 1, false), ("RW", 0, false)]
+    {
+        let mut model =
+            model(&format!("register.r = {{ offset = 0, reset = 12, access = '{access}' }}"));
+        model.observe_skipped(&operation(true, 0, 0));
+        assert_eq!(model.observe(&operation(false, 0, read)).is_ok(), legal, "{access} {read}");
+    }
+}
+
+#[test]
 fn a_field_write_spares_its_neighbours_and_an_update_obeys_the_policies() {
     let mut model = model(
         "[register.r]

@@ -276,6 +276,20 @@ impl RegisterModel {
         mismatch.map_or(Ok(compared), Err)
     }
 
+    /// Takes in the byte lanes that a write to their word left out. A field that any write clears
+    /// or sets may or may not heed the strobes, so the bits that it would change become unknown.
+    pub fn observe_skipped(&mut self, skipped: &BusOperation) {
+        self.visit(skipped, |_, field, state, bits, _| {
+            let changed = match (field.access.trigger, field.access.effect) {
+                (Trigger::Always, Effect::Clear) => state.value,
+                (Trigger::Always, Effect::Set) => !state.value,
+                (Trigger::Always, Effect::Modify) => bits,
+                _ => 0,
+            };
+            state.known &= !(bits & changed);
+        });
+    }
+
     /// Forgets the bits that an operation may or may not have changed.
     pub fn forget(&mut self, operation: &BusOperation) {
         self.visit(operation, |_, field, state, bits, _| {

@@ -135,6 +135,10 @@ impl Predictor {
         if !error && (operation.write || !raced) {
             self.predict(&operation, &reached);
         }
+        let strobes = shared.all_lanes.get() & !operation.strobes;
+        if operation.write && strobes != 0 {
+            shared.model.borrow_mut().observe_skipped(&BusOperation { strobes, ..operation });
+        }
         if error || raced {
             shared.model.borrow_mut().forget(&operation);
         }
