@@ -31,7 +31,8 @@ pub struct Design {
     pub parameters: BTreeMap<String, String>,
     /// More arguments for Verilator.
     pub verilator_flags: Vec<String>,
-    /// Internal signals to read, by their path below the top module.
+    /// Internal signals to read, by their path below the top module. `u_fifo.*` stands for every
+    /// port of an instance.
     pub probes: Vec<String>,
     /// Internal signals to read and to force.
     pub forces: Vec<String>,

@@ -35,6 +35,8 @@ pub struct Elaborated {
     pub extra_pins: Vec<Port>,
     /// The parameters that can be set, with their values. Integers are in decimal.
     pub parameters: BTreeMap<String, String>,
+    /// The instances that probes like `u_fifo.*` name, by their paths.
+    pub instances: BTreeMap<String, Instance>,
     /// Verilator's warnings, as it printed them.
     pub warnings: String,
     /// How a bench in plain SystemVerilog instantiates it.
@@ -51,6 +53,15 @@ pub struct Standalone {
     /// The include folders, macros and sources, as command-line arguments. Their paths are
     /// stand-ins: see [`Built::restore_paths`](crate::Built::restore_paths).
     pub arguments: Vec<String>,
+}
+
+/// A module inside the design.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Instance {
+    /// The name of its module.
+    pub module: String,
+    /// Its parameters, as for [`Elaborated::parameters`].
+    pub parameters: BTreeMap<String, String>,
 }
 
 /// One design in one scratch folder.
@@ -118,6 +129,13 @@ impl<'a> Session<'a> {
             session.wrap(&wrapper)?;
         }
         session.describe(top, &wrapper);
+        for probe in &inputs.probes {
+            let instance = netlist.instance(top, probe)?.map(|(path, module)| {
+                let (module, parameters) = (module.name.clone(), module.parameters());
+                (path.to_owned(), Instance { module, parameters })
+            });
+            session.elaborated.instances.extend(instance);
+        }
         session.two_state_outputs = netlist.two_state_outputs();
         Ok(session)
     }
@@ -130,9 +148,7 @@ impl<'a> Session<'a> {
         elaborated.standalone =
             Standalone { items: wrapper.items(), nets: wrapper.nets(), arguments };
         elaborated.top = top.name.clone();
-        let parameters =
-            top.variables.iter().filter_map(|it| Some((it.name.clone(), it.parameter.clone()?)));
-        elaborated.parameters = parameters.collect();
+        elaborated.parameters = top.parameters();
         for (slot, signal) in (0..).zip(&wrapper.signals) {
             let (ty, list) = (
                 &signal.ty,

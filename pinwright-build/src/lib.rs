@@ -47,7 +47,7 @@ pub use builder::{Builder, Built};
 pub use cargo::fail_build_script;
 pub use design::{Design, Variant, WaveFormat};
 pub use doctor::{Finding, examine};
-pub use elaborate::{Elaborated, Standalone};
+pub use elaborate::{Elaborated, Instance, Standalone};
 pub use error::Error;
 pub use pins::Pins;
 #[doc(hidden)]

@@ -70,6 +70,32 @@ impl Netlist {
         outputs.map(|port| port.member.clone()).collect()
     }
 
+    /// The innermost module that `path` leads into, and the rest of the path.
+    fn descend<'a, 'p>(&'a self, top: &'a Module, path: &'p str) -> (&'a Module, &'p str) {
+        let inner = top.instances.iter().find_map(|(name, id)| {
+            Some((self.module(id)?, path.strip_prefix(name)?.strip_prefix('.')?))
+        });
+        inner.map_or((top, path), |(child, below)| self.descend(child, below))
+    }
+
+    /// The path and the module of the instance that a probe like `u_fifo.*` names, if it is one.
+    pub fn instance<'a, 'p>(
+        &'a self,
+        top: &'a Module,
+        probe: &'p str,
+    ) -> Result<Option<(&'p str, &'a Module)>> {
+        let Some(path) = probe.strip_suffix(".*") else { return Ok(None) };
+        let (module, rest) = self.descend(top, probe);
+        let Some(missing) = rest.strip_suffix(".*") else { return Ok(Some((path, module))) };
+        let names: Vec<_> = module.instances.iter().map(|(name, _)| name.as_str()).collect();
+        let help = match names.is_empty() {
+            true => "it has no instances".to_owned(),
+            false => format!("its instances are {}", names.join(", ")),
+        };
+        let message = format!("the module `{}` has no instance `{missing}`", module.name);
+        Err(Error::input(message).with_help(help))
+    }
+
     /// The variable at a path below `top`, its module, and the type of the part selected.
     pub fn signal<'a>(
         &'a self,
@@ -79,12 +105,7 @@ impl Netlist {
         let wrong = |cause: String| {
             Error::input(format!("cannot reach `{path}` in `{}`: {cause}", top.name))
         };
-        let (mut module, mut rest) = (top, path);
-        while let Some((child, below)) = module.instances.iter().find_map(|(name, id)| {
-            Some((self.module(id)?, rest.strip_prefix(name)?.strip_prefix('.')?))
-        }) {
-            (module, rest) = (child, below);
-        }
+        let (module, rest) = self.descend(top, path);
         let found = module.variables.iter().find_map(|variable| {
             let part = rest.strip_prefix(&variable.name)?;
             (part.is_empty() || part.starts_with(['.', '['])).then_some((variable, part))
@@ -119,6 +140,12 @@ impl Netlist {
 }
 
 impl Module {
+    /// The parameters that can be set, with their values.
+    pub fn parameters(&self) -> BTreeMap<String, String> {
+        let parameter = |it: &Variable| Some((it.name.clone(), it.parameter.clone()?));
+        self.variables.iter().filter_map(parameter).collect()
+    }
+
     fn add_items(&mut self, scope: &Node, prefix: &str, types: &Types) {
         for item in &scope.children {
             let name = format!("{prefix}{}", item.get("name"));
@@ -214,7 +241,8 @@ fn resolve(id: &str, types: &Types) -> Option<Type> {
             let range =
                 Range { left: ends.0.parse().unwrap_or(0), right: ends.1.parse().unwrap_or(0) };
             let keyword = if node.get("keyword").is_empty() { "name" } else { "keyword" };
-            kinds.contains(&node.get(keyword)).then_some(Type::Vector(range))
+            let vector = if node.get("signed") == "true" { Type::Signed } else { Type::Vector };
+            kinds.contains(&node.get(keyword)).then_some(vector(range))
         }
         "packarraydtype" | "unpackarraydtype" => {
             let (range, element) = (range(node)?, Box::new(inner()?));

@@ -53,6 +53,8 @@ impl fmt::Display for Range {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Type {
     Vector(Range),
+    /// A vector in two's complement.
+    Signed(Range),
     Packed(Range, Box<Type>),
     Unpacked(Range, Box<Type>),
     /// The first field is the most significant.
@@ -68,7 +70,7 @@ impl Type {
     /// For an unpacked array, the width of one element.
     pub fn width(&self) -> u32 {
         match self {
-            Self::Vector(range) => range.len(),
+            Self::Vector(range) | Self::Signed(range) => range.len(),
             Self::Packed(range, element) => range.len() * element.width(),
             Self::Unpacked(_, element) => element.width(),
             Self::Struct(fields) => fields.iter().map(|(_, ty)| ty.width()).sum(),
@@ -131,7 +133,7 @@ impl Type {
 
     fn index(&self, left: i64, right: Option<i64>) -> std::result::Result<(Type, u32), String> {
         let (range, element) = match self {
-            Self::Vector(range) => (*range, Self::bits(1)),
+            Self::Vector(range) | Self::Signed(range) => (*range, Self::bits(1)),
             Self::Packed(range, element) | Self::Unpacked(range, element) => {
                 (*range, (**element).clone())
             }
@@ -211,6 +213,11 @@ impl Port {
             Self { name, direction, width, ty: ty.clone(), storage }
         };
         ty.unpack(name).into_iter().enumerate().map(port).collect()
+    }
+
+    /// Whether it is declared as a signed number.
+    pub fn is_signed(&self) -> bool {
+        matches!(self.ty, Type::Signed(_))
     }
 
     /// The part that a path selects, with indices as declared: `[3]`, `[7:4]`, `.header.length`.

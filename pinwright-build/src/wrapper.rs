@@ -175,6 +175,10 @@ impl<'a> Wrapper<'a> {
     pub fn add_probes(&mut self, netlist: &Netlist, top: &Module) -> Result<()> {
         let inputs = self.inputs;
         for pin in inputs.forces.iter().chain(&inputs.probes) {
+            if let Some((path, module)) = netlist.instance(top, pin)? {
+                self.add_instance(path, module);
+                continue;
+            }
             let (module, variable, ty) = netlist.signal(top, pin)?;
             let target = format!("{}.{pin}", escaped(self.top));
             let enable = format!("{pin}.enable");
@@ -204,6 +208,19 @@ impl<'a> Wrapper<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Probes each port of an instance, or each signal of an instance of an interface.
+    fn add_instance(&mut self, path: &str, module: &Module) {
+        for port in &module.variables {
+            let pin = format!("{path}.{}", port.name);
+            let wanted =
+                port.direction != Direction::Internal || (module.is_interface && !port.is_constant);
+            let ty = port.ty.as_ref().filter(|ty| wanted && ty.elements() <= MOST_ELEMENTS);
+            if let Some(ty) = ty.filter(|_| self.signals.iter().all(|signal| signal.pin != pin)) {
+                self.watch(&pin, Direction::Internal, ty, &format!("{}.{pin}", escaped(self.top)));
+            }
+        }
     }
 
     /// Returns the name of the new net.

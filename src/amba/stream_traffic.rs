@@ -10,7 +10,7 @@ use super::coverage::Counter;
 use super::stream::low_ones;
 use super::{AxiStream, Sideband};
 use crate::base::{Draw, Error, Knob, Result, Stream};
-use crate::vip::{Component, Cx, Env, Field, Rule};
+use crate::vip::{Component, Cx, Env, Field, Rule, Wish};
 
 /// Limits on random frames, for a design that takes only some streams. Each is also taken out of
 /// the coverage goal.
@@ -139,11 +139,23 @@ impl StreamTraffic {
             (self.keep.pick(draw), draw.range(1, stream.lanes.saturating_sub(1) as u64));
         let (id, dest) = (draw.range(0, self.max_id) as u32, draw.range(0, self.max_dest) as u32);
         let (mut data, mut holes, mut user) = (draw.fork(), draw.fork(), draw.fork());
+        let wishes = channel.aims().wishes(draw);
+        let mut steered = |name: &str, value: u32, most: u64| {
+            let is_own = |wish: &&Wish| {
+                channel.layout().fields().any(|f| f.0 == name && f.1 == wish.field())
+            };
+            let own = wishes.iter().filter(is_own);
+            let wished = own.fold(value.into(), |value, wish| wish.applied_to(value, draw));
+            if wished <= most { wished as u32 } else { value }
+        };
+        let (id, dest) = (steered("id", id, self.max_id), steered("dest", dest, self.max_dest));
         for number in 1..=beats {
             let (item, last) = (channel.send(), number == beats);
             stream.label(item, last, Sideband { id, dest, user: 0 });
             for (field, draw) in [(stream.data, &mut data), (self.user, &mut user)] {
                 field.inspect(|field| draw.wide_value(field.width(), &mut item[field.range()]));
+                let own = wishes.iter().filter(|wish| Some(wish.field()) == field);
+                own.for_each(|wish| wish.grant(item, draw));
             }
             if let Some(keep) = stream.keep {
                 let words = &mut item[keep.range()];

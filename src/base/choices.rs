@@ -126,6 +126,14 @@ impl Choices {
         knob
     }
 
+    /// A knob for a cover point: its options are `free`, and then each of `bins`. It gives `None`
+    /// unless steering has weighted it, so that covering a field does not change the traffic.
+    pub fn aim(&self, name: &str, bins: &[String]) -> Option<Knob> {
+        let options = bins.iter().map(|bin| (bin.as_str(), 1));
+        let options: Vec<_> = [("free", bins.len() as u32)].into_iter().chain(options).collect();
+        Some(self.knob(name, &options)).filter(|_| self.0.weights.contains_key(name))
+    }
+
     /// How many transactions each stream has handed out.
     pub fn taken(&self) -> BTreeMap<String, u64> {
         self.0.streams.borrow().iter().map(|(name, s)| (name.clone(), s.taken())).collect()

@@ -18,6 +18,7 @@ pub use digest::Digest;
 pub use draw::Draw;
 pub use error::{Context, Error, ErrorKind, Result, lookup};
 pub use expr::{Expr, Symbol};
+pub(crate) use expr::{Operand, Scope, SizedExpr};
 pub use failure::Failure;
 pub use files::{read_json, write_atomic, write_json};
 pub use number::Number;

@@ -1,5 +1,6 @@
 //! Text files that users write, and errors that point into them.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -17,6 +18,8 @@ use super::{Error, Result};
 pub struct Source {
     path: Arc<Path>,
     text: Arc<str>,
+    /// Dotted keys that errors use, each with those under which the file has that value.
+    aliases: Arc<BTreeMap<String, String>>,
 }
 
 impl Source {
@@ -42,7 +45,7 @@ impl Source {
 
     /// Text from memory that errors attribute to `path`.
     pub fn new(path: impl Into<PathBuf>, text: &str) -> Self {
-        Self { path: path.into().into(), text: text.into() }
+        Self { path: path.into().into(), text: text.into(), aliases: Arc::default() }
     }
 
     /// Where the text came from.
@@ -88,6 +91,21 @@ impl Source {
         lines_before.map(str::len).sum::<usize>() + column.saturating_sub(1)
     }
 
+    /// Says that what errors place under the dotted keys `used` is under `written` in the file.
+    pub(crate) fn alias(&mut self, used: &str, written: &str) {
+        Arc::make_mut(&mut self.aliases).insert(used.to_owned(), written.to_owned());
+    }
+
+    fn written_keys(&self, keys: &[String]) -> Vec<String> {
+        let alias = |length| Some((self.aliases.get(&keys[..length].join("."))?, &keys[length..]));
+        match (1..=keys.len()).rev().find_map(alias) {
+            Some((start, rest)) => {
+                start.split('.').map(str::to_owned).chain(rest.to_vec()).collect()
+            }
+            None => keys.to_vec(),
+        }
+    }
+
     /// Points `error` at the innermost of its [keys](Error::key) that this TOML or JSON file holds.
     pub fn locate(&self, error: Error) -> Error {
         if self.is_json() {
@@ -102,7 +120,8 @@ impl Source {
         }
         let Ok(table) = DeTable::parse(&self.text) else { return error };
         let root = DeValue::Table(table.into_inner());
-        let (mut value, mut span, mut keys) = (&root, None, error.keys());
+        let keys = self.written_keys(error.keys());
+        let (mut value, mut span, mut keys) = (&root, None, &keys[..]);
         // A quoted key may itself hold dots, so it can stand for several of the error's keys.
         while let Some((used, inner)) = (1..=keys.len()).find_map(|used| {
             let key = keys[..used].join(".");

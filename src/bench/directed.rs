@@ -100,7 +100,10 @@ impl Bench {
         let path = self.source.path();
         let path = &path.canonicalize().map_err(|cause| Error::reading(path, cause))?;
         let old = std::fs::read(path).map_err(|cause| Error::reading(path, cause))?;
-        let mut table = format!("\n[test.{name}]\nshrunk = \"{}\"\n", file_for(name));
+        // Another module of a hierarchy has other interfaces, so it cannot run this test.
+        let module = self.file.design.top.as_ref().filter(|_| !self.file.module.is_empty());
+        let owner = module.map(|module| format!("module.{module}.")).unwrap_or_default();
+        let mut table = format!("\n[{owner}test.{name}]\nshrunk = \"{}\"\n", file_for(name));
         if old.contains(&b'\r') {
             table = table.replace('\n', "\r\n");
         }

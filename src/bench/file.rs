@@ -8,13 +8,17 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::areas::AmbaConfig;
+use super::hierarchy::{ModuleConfig, Structure};
 use crate::base::{Bits, Error, OneOrMany, Result, Source};
 use crate::protection::ProtectionConfig;
 use crate::protection::aps::ApsAttributes;
 use crate::protection::frer::FrerAttributes;
 use crate::ral::RegistersConfig;
 use crate::sim::{ClockConfig, Design, ResetConfig};
-use crate::vip::{BusConfig, InterfaceConfig, Limits, MemoryConfig, Pace, ScoreboardConfig};
+use crate::vip::{
+    BusConfig, CoverConfig, InterfaceConfig, Limits, MemoryConfig, Pace, RuleConfig,
+    ScoreboardConfig,
+};
 
 /// A Pinwright bench: a design, how to drive it and what to check.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -48,6 +52,14 @@ pub struct BenchFile {
     pub switch: Option<super::areas::SwitchConfig>,
     /// The requirement and the pin map of an APS or FRER design.
     pub protection: Option<ProtectionConfig>,
+    /// The user's own temporal rules, by name.
+    pub rule: IndexMap<String, RuleConfig>,
+    /// The user's own cover points and crosses, by name.
+    pub cover: IndexMap<String, CoverConfig>,
+    /// The design as modules within modules, any of which can be the one under test.
+    pub module: IndexMap<String, ModuleConfig>,
+    #[serde(skip)]
+    pub(super) structure: Structure,
     /// Rules that may be broken, each with the reason. A name may hold one `*`.
     pub waive: IndexMap<String, String>,
     /// Cover points and bins that are not part of the goal, each with the reason.
@@ -110,7 +122,8 @@ pub struct DesignSection {
     pub plusargs: OneOrMany<String>,
     /// More arguments for Verilator.
     pub verilator_flags: OneOrMany<String>,
-    /// Internal signals to read, by their path below the top module.
+    /// Internal signals to read, by their path below the top module. `u_fifo.*` stands for every
+    /// port of an instance.
     pub probes: OneOrMany<String>,
     /// Internal signals to read and to force.
     pub forces: OneOrMany<String>,

@@ -38,8 +38,8 @@ impl Frozen {
         let Self { record: RunRecord { name, target, rtl_hash, .. }, path, text, built } = self;
         let bench = match built {
             Some(built) => {
-                let source = Source::new(path, &text);
-                let file = Bench::parse(&source, &target)?;
+                let mut source = Source::new(path, &text);
+                let file = Bench::parse(&mut source, &target)?;
                 Bench::complete(name, target, file, source, Library::load(built)?)?
             }
             None => Bench::open(&target, Variant::default())?,

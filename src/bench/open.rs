@@ -22,6 +22,9 @@ pub struct Target {
     /// The program that holds its Rust tests and models, if it has any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub program: Option<PathBuf>,
+    /// The described module to test, if not the top one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub module: Option<String>,
     /// Parameters that replace those of the bench file.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub parameters: BTreeMap<String, String>,
@@ -128,7 +131,7 @@ impl Bench {
             (Some((path, text)), _) => Source::new(Path::new("rtl").join(path), text),
             _ => read(&mut target)?,
         };
-        let file = Self::parse(&source, &target)?;
+        let file = Self::parse(&mut source, &target)?;
         let as_linked = variant == Variant::default()
             && target.parameters.is_empty()
             && target.defines.is_empty();
@@ -149,13 +152,16 @@ impl Bench {
         };
         let name = source.path().file_stem().unwrap_or_default().to_string_lossy();
         let name = if name == "bench" { library.top().to_owned() } else { name.into_owned() };
+        let module = target.module.as_ref().filter(|module| **module != name);
+        let name = module.map_or(name.clone(), |module| format!("{name}_{module}"));
         let name = rust.map_or(name, |rust| rust.name.to_owned());
         Ok(Self { is_linked, ..Self::complete(name, target, file, source, library)? })
     }
 
     /// The bench file, with what the target and a Rust bench add to it.
-    pub(super) fn parse(source: &Source, target: &Target) -> Result<BenchFile> {
+    pub(super) fn parse(source: &mut Source, target: &Target) -> Result<BenchFile> {
         let mut file = BenchFile::parse(source)?;
+        file.pick_module(target.module.as_deref(), source).map_err(|e| source.locate(e))?;
         RustBench::own().inspect(|rust| rust.amend(&mut file));
         file.play_only(target)?;
         Ok(file)

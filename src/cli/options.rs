@@ -14,6 +14,9 @@ use crate::sim::Variant;
 /// Changes to how the design is built.
 #[derive(Args)]
 pub(super) struct Overrides {
+    /// Test this module of the bench's hierarchy; `regress` takes several
+    #[arg(long = "module", value_name = "MODULE")]
+    pub modules: Vec<String>,
     /// Set a parameter of the top module
     #[arg(short = 'G', value_name = "NAME=VALUE", value_parser = parameter)]
     pub parameters: Vec<(String, String)>,
@@ -46,14 +49,16 @@ impl Overrides {
                 Error::input("name a bench file or a bundled bench").help("see `pinwright list`")
             );
         }
-        let target = |bench| {
-            let mut target = Target::new(bench);
+        let mut modules: Vec<_> = self.modules.iter().cloned().map(Some).collect();
+        modules.resize(modules.len().max(1), None);
+        let target = |bench: &String, module: &Option<String>| {
+            let mut target = Target { module: module.clone(), ..Target::new(bench) };
             target.parameters.extend(self.parameters.iter().cloned());
             target.defines.extend(self.defines.iter().cloned());
             target.plusargs.clone_from(&plusargs);
             target
         };
-        Ok(benches.into_iter().map(target).collect())
+        Ok(benches.iter().flat_map(|bench| modules.iter().map(move |m| target(bench, m))).collect())
     }
 }
 

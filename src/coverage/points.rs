@@ -36,6 +36,11 @@ impl Coverage {
         self.0.borrow_mut().points.entry(name.to_owned()).or_insert_with(create).clone()
     }
 
+    /// Whether there is a point of this name.
+    pub fn has(&self, name: &str) -> bool {
+        self.0.borrow().points.contains_key(name)
+    }
+
     /// A point with a bin for each pair of bins of two others, named `row,column`.
     pub fn cross(&self, name: &str, rows: &CoverPoint, columns: &CoverPoint) -> Cross {
         let pairs =

@@ -86,11 +86,18 @@ impl Library {
 
     /// The top module's parameters that hold whole numbers, for use in expressions.
     pub fn parameters(&self) -> Vec<(String, i128)> {
+        self.parameters_of("")
+    }
+
+    /// The same for an instance whose ports are probed, by its path. The top's path is empty.
+    pub fn parameters_of(&self, instance: &str) -> Vec<(String, i128)> {
+        let built = &self.0.built;
+        let parameters = built.instances.get(instance).map_or(&built.parameters, |i| &i.parameters);
         let no_names = |name: &str| Err(Error::input(name));
         let number = |(name, value): (&String, &String)| {
             Some((name.clone(), Expr::compile(value, &no_names).ok()?.constant()?))
         };
-        self.0.built.parameters.iter().filter_map(number).collect()
+        parameters.iter().filter_map(number).collect()
     }
 
     /// Verilator's warnings.

@@ -19,6 +19,11 @@ impl ConstrainedField {
         Ok(Self { name: name.to_owned(), width, rule, cursor: None })
     }
 
+    /// Whether each value follows from the one before.
+    pub fn is_fixed(&self) -> bool {
+        matches!(self.rule, Rule::Fixed { .. })
+    }
+
     /// Fills `words` with the next value. A `fixed` field wraps around at its width.
     pub fn draw(
         &mut self,

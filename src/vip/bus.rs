@@ -173,7 +173,8 @@ impl BusConfig {
         Some(bus)
     }
 
-    fn side(&self, role: Role) -> Side {
+    /// The bench's end of the channel, when it has this role.
+    pub(crate) fn side(&self, role: Role) -> Side {
         match (self.handshake, role) {
             (Handshake::Pull, Role::Initiator | Role::Responder) => role.side().opposite(),
             _ => role.side(),
@@ -194,7 +195,7 @@ impl BusConfig {
     /// sends on it.
     pub fn attach(&self, env: &mut Env, interface: &Interface) -> Result<ChannelId> {
         let mut config = interface.channel("", self.side(interface.config.role));
-        let parameters = env.parameters();
+        let parameters = env.parameters_for(&interface.name);
         let number = |own: &Option<Number>, of_bus: &Option<Number>, key: &str| {
             let value = own.as_ref().or(of_bus.as_ref()).map_or(Ok(0), |n| n.value(&parameters));
             let value = value.map_err(|error| interface.blame(error.key(key)))?;
@@ -289,7 +290,10 @@ impl BusConfig {
                 return Err(interface.missing(name));
             }
             let blame = |error| self.blame(interface, name, error);
-            let width = signal.width(env, pin.as_ref()).key("width").map_err(blame)?;
+            let width = signal
+                .width(&env.parameters_for(&interface.name), pin.as_ref())
+                .key("width")
+                .map_err(blame)?;
             let tristate = pin.as_ref().map(|pin| signal.tristate(env, pin, &names));
             let default = signal.default.clone().unwrap_or_default();
             to.fields.push(FieldConfig {
@@ -313,8 +317,8 @@ impl BusConfig {
 }
 
 impl SignalConfig {
-    fn width(&self, env: &Env, pin: Option<&Pin>) -> Result<u32> {
-        let stated = self.width.as_ref().map(|width| width.value(&env.parameters())).transpose()?;
+    fn width(&self, parameters: &[(String, i128)], pin: Option<&Pin>) -> Result<u32> {
+        let stated = self.width.as_ref().map(|width| width.value(parameters)).transpose()?;
         match (stated, pin) {
             (Some(width), Some(pin)) if width != u64::from(pin.width()) => {
                 Err(Error::input(format!("`{}` has {} bits, not {width}", pin.name(), pin.width())))

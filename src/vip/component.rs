@@ -28,6 +28,10 @@ pub trait Component {
         false
     }
 
+    /// Everything has drained. Start to expect nothing new: the run goes on once more for as long
+    /// as anything is busy.
+    fn conclude(&mut self) {}
+
     /// The last check, when the run has drained or is stuck: report what never happened.
     fn finish(&mut self, _cx: &mut Cx) {}
 
@@ -57,6 +61,10 @@ impl<C: Component> Component for Rc<RefCell<C>> {
 
     fn is_busy(&self) -> bool {
         self.borrow().is_busy()
+    }
+
+    fn conclude(&mut self) {
+        self.borrow_mut().conclude();
     }
 
     fn finish(&mut self, cx: &mut Cx) {

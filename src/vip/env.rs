@@ -58,6 +58,17 @@ impl Env {
         self.model().library().parameters()
     }
 
+    /// The instance whose path leads a name like `u_fifo.in`, or nothing for the top module.
+    pub(super) fn instance_of<'a>(&self, name: &'a str) -> &'a str {
+        let (path, _) = name.rsplit_once('.').unwrap_or_default();
+        if self.model().library().built().instances.contains_key(path) { path } else { "" }
+    }
+
+    /// The parameters of the module that an interface or a check of this name belongs to.
+    pub(super) fn parameters_for(&self, name: &str) -> Vec<(String, i128)> {
+        self.model().library().parameters_of(self.instance_of(name))
+    }
+
     /// A pin, for a channel or for reading. To drive one, use [`Env::signal`].
     pub fn pin(&self, name: &str) -> Result<Pin> {
         self.model().pin(name)

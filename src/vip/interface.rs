@@ -124,7 +124,7 @@ pub struct Interface {
 impl Interface {
     /// The interfaces that a table describes: one, or `count` of them.
     pub fn expand(env: &Env, table: &str, config: &InterfaceConfig) -> Result<Vec<Self>> {
-        let parameters = env.parameters();
+        let parameters = env.parameters_for(table);
         let number = |number: &Number| match number.value(&parameters)? {
             value if value <= InterfaceConfig::MAX_COUNT => Ok(value as u32),
             value => Err(Error::input(format!("{value} is over {}", InterfaceConfig::MAX_COUNT))),
@@ -300,7 +300,10 @@ pub(crate) fn find_port<'a>(
             && port.to_ascii_lowercase().strip_prefix(&lower).is_some_and(|rest| rest == mark)
     };
     let led = |port: &str| {
-        ["i_", "o_"].iter().any(|mark| port.eq_ignore_ascii_case(&format!("{mark}{name}")))
+        // A mark leads the first name of a struct or interface, or the last one of a path.
+        let places = [0, name.rfind('.').map_or(0, |dot| dot + 1)].map(|at| name.split_at(at));
+        let mut marked = places.iter().flat_map(|(path, own)| ["i_", "o_"].map(|m| [path, m, own]));
+        marked.any(|parts| port.eq_ignore_ascii_case(&parts.concat()))
     };
     (ports().find(|port| port.name == name))
         .or_else(|| MARKS.iter().find_map(|mark| ports().find(|port| is_marked(&port.name, mark))))

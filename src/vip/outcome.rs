@@ -6,10 +6,10 @@ use std::sync::Once;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Channel, Env, Findings, Side};
+use super::{Channel, ChannelConfig, Env, Findings, Side};
 use crate::base::{Failure, Result, Time};
 use crate::coverage::CoverageCounts;
-use crate::sim::{Stop, StopKind};
+use crate::sim::{Direction, Stop, StopKind};
 
 /// What one run did and found.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -126,7 +126,13 @@ impl Env {
     }
 
     fn refuse_empty_pass(&self, protocol_only: bool, transfers: u64) {
-        let from_design = |channel: &&Channel| channel.config().side != Side::Source;
+        let from_design = |channel: &&Channel| {
+            let ChannelConfig { side, valid, .. } = channel.config();
+            // What moves inside the design need not ever come out of it.
+            let is_inside =
+                valid.as_ref().is_some_and(|v| v.pin.direction() == Direction::Internal);
+            *side != Side::Source && !is_inside
+        };
         let outputs: Vec<&Channel> = self.cx.channels.iter().filter(from_design).collect();
         if !protocol_only && self.cx.run.0.checks.get() == 0 {
             self.cx.fail("EMPTY", format!("the run compared nothing, in {transfers} transfers"));

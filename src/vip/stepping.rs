@@ -28,7 +28,12 @@ impl Env {
             let busy = || components.iter().any(|(_, component)| component.is_busy());
             match self.supervisor.look(&mut self.cx, reset_due, busy) {
                 Verdict::GoOn => {}
-                Verdict::Drained => return self.finish(None),
+                Verdict::Drained => {
+                    self.components.iter_mut().for_each(|(_, component)| component.conclude());
+                    if !self.components.iter().any(|(_, component)| component.is_busy()) {
+                        return self.finish(None);
+                    }
+                }
                 Verdict::Stuck(evidence) => return self.finish(Some(evidence)),
             }
             for _ in 0..self.supervisor.interval(self.cx.cycle()) {

@@ -2,9 +2,11 @@
 
 mod amba;
 mod generic;
+mod hierarchy;
 mod player;
 mod protection;
 mod registers;
+mod rules;
 mod switch;
 
 pub use amba::AmbaConfig;
@@ -31,4 +33,6 @@ pub(super) const AREAS: &[Area] = &[
     generic::AREA,
     registers::TRAFFIC,
     player::AREA,
+    hierarchy::AREA,
+    rules::AREA,
 ];

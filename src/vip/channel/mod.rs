@@ -10,7 +10,7 @@ pub use config::{ChannelConfig, FieldConfig, Handshake, Line, Side, Tristate};
 use self::driver::{Driver, drives};
 use self::monitor::Monitor;
 use super::pace::Urge;
-use super::{Layout, Pace, Run, Vector};
+use super::{Aims, Layout, Pace, Run, Vector};
 use crate::base::{Error, Result};
 use crate::sim::{ClockId, Direction, Pin};
 
@@ -28,6 +28,7 @@ pub struct Channel {
     monitor: Monitor,
     driver: Driver,
     template: Vec<u64>,
+    aims: Aims,
     /// Whether an offer is as good as a transfer, because it must hold and is already whole.
     offers_bind: bool,
     /// Whether it has a sequencer.
@@ -57,8 +58,15 @@ impl Channel {
         let offers_bind = latency == 0 && config.fields.iter().all(comes_with_offer);
         let driver = Driver::new(&config, &layout, run);
         let monitor = Monitor::new(config, layout, &template, run);
-        let mut channel =
-            Self { monitor, driver, template, offers_bind, lines_before: None, sequenced: false };
+        let mut channel = Self {
+            monitor,
+            driver,
+            template,
+            aims: Aims::default(),
+            offers_bind,
+            lines_before: None,
+            sequenced: false,
+        };
         channel.restart();
         Ok(channel)
     }
@@ -92,6 +100,11 @@ impl Channel {
     /// An item with every field at its default.
     pub fn template(&self) -> &[u64] {
         &self.template
+    }
+
+    /// What steering wishes of its items, for whoever makes them at random.
+    pub fn aims(&self) -> &Aims {
+        &self.aims
     }
 
     /// The item on offer, taken or not. Its replies and late fields are not yet known.

@@ -52,7 +52,7 @@ impl<'a> Flow<'a> {
 
     /// Adds it to a bench that already has its channels.
     pub fn attach(mut self, env: &mut Env) -> Result<()> {
-        let (config, parameters) = (self.config, env.parameters());
+        let (config, parameters) = (self.config, env.parameters_for(self.name));
         let from = env.channels_called(&config.from).key("from")?;
         let to = env.channels_called(&config.to).key("to")?;
         if from.len() * to.len() > Self::MAX_PAIRS {

@@ -14,7 +14,7 @@ pub(crate) use self::addresses::Addresses;
 use self::cover::TrafficCover;
 pub(crate) use self::shape::Hint;
 use self::shape::{Beat, Shape};
-use super::{ChannelId, Component, Cx, Env, Field, Side, Vector};
+use super::{Aims, ChannelId, Component, Cx, Env, Field, Side, Vector};
 use crate::base::{Context, Draw, Error, Knob, Result, Stream, lookup};
 use crate::stimulus::Constraint;
 
@@ -47,6 +47,7 @@ struct Traffic {
     /// The item before, from which the beats of a frame take what must not change.
     previous: Vec<u64>,
     cover: TrafficCover,
+    aims: Aims,
 }
 
 impl Env {
@@ -97,6 +98,7 @@ impl Env {
             tags: tags.transpose()?,
             previous: channel.template().to_vec(),
             cover: TrafficCover::new(self.run(), channel, &fields),
+            aims: channel.aims().clone(),
             fields,
         };
         match config.side {
@@ -110,11 +112,36 @@ impl Env {
 impl Traffic {
     #[inline]
     fn fill(&mut self, item: &mut [u64], beat: Beat, draw: &mut Draw) -> Result<()> {
+        if !self.aims.is_empty() {
+            return self.fill_as_steered(item, beat, draw);
+        }
         let (previous, variables) = (&self.previous, &self.variables);
         for (field, shape) in &mut self.fields {
             match shape {
                 Shape::Value => draw.wide_value(field.width(), &mut item[field.range()]),
                 _ => shape.draw(*field, item, previous, variables, beat, draw)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Meets the wishes of steering where a field may hold anything. Any other field is drawn
+    /// again for a while, so that it stays within its constraint.
+    #[cold]
+    fn fill_as_steered(&mut self, item: &mut [u64], beat: Beat, draw: &mut Draw) -> Result<()> {
+        const TRIES: usize = 64;
+        let wishes = self.aims.wishes(draw);
+        for (field, shape) in &mut self.fields {
+            let own = wishes.iter().filter(|wish| wish.field() == *field);
+            for _ in 0..TRIES {
+                shape.draw(*field, item, &self.previous, &self.variables, beat, draw)?;
+                if matches!(shape, Shape::Value) {
+                    own.clone().for_each(|wish| wish.grant(item, draw));
+                    break;
+                }
+                if !shape.is_random(beat) || own.clone().all(|wish| wish.is_met(item)) {
+                    break;
+                }
             }
         }
         Ok(())

@@ -52,7 +52,7 @@ pub(super) fn plan(
     constraints: &IndexMap<String, Constraint>,
     hints: &IndexMap<String, Hint>,
 ) -> Result<Vec<(Field, Shape)>> {
-    let (layout, parameters) = (channel.layout(), env.parameters());
+    let (layout, parameters) = (channel.layout(), env.parameters_for(channel.name()));
     let free = || driven.iter().filter(|name| !constraints.contains_key(**name));
     let sends = channel.config().side == Side::Source;
     let framed = sends && free().any(|name| layout.meaning(name) == Some(Meaning::Last));
@@ -94,6 +94,16 @@ pub(super) fn plan(
 }
 
 impl Shape {
+    /// Whether drawing it again may give another value, and does no harm.
+    pub fn is_random(&self, beat: Beat) -> bool {
+        match self {
+            Self::First | Self::Last => false,
+            Self::PerFrame(shape) => beat.first && shape.is_random(beat),
+            Self::Constrained(rule) => !rule.is_fixed(),
+            _ => true,
+        }
+    }
+
     pub fn draw(
         &mut self,
         field: Field,

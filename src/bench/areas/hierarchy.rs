@@ -1,0 +1,44 @@
+//! Checks the design against the instances and connections that its `[module.NAME]` tables give.
+
+use super::Area;
+use crate::base::{Context, Error, Result};
+use crate::bench::Assembly;
+use crate::vip::{ChannelId, Env};
+
+pub(super) const AREA: Area = Area { tests: |_, _| Ok(Vec::new()), assemble };
+
+fn assemble(assembly: &mut Assembly) -> Result<()> {
+    let (structure, built) = (&assembly.file.structure, assembly.bench.library.built());
+    for ([path, module], keys) in &structure.instances {
+        if let Some(actual) = built.instances.get(path).filter(|actual| actual.module != *module) {
+            let message = format!("`{path}` is an instance of `{}`, not `{module}`", actual.module);
+            return Err(Error::input(message).key(keys));
+        }
+    }
+    for (ends, keys) in &structure.connections {
+        connect(assembly, ends).key(keys)?;
+    }
+    Ok(())
+}
+
+fn connect(assembly: &mut Assembly, [first, second]: &[String; 2]) -> Result<()> {
+    assembly.interfaces(second)?;
+    // AXI and APB ports often see only the low bits of an address or an ID.
+    let same_widths = assembly.file.bus.contains_key(&assembly.interfaces(first)?[0].config.bus);
+    let env = &mut assembly.env;
+    for (rest, one) in channels(env, first) {
+        if let Ok(other) = env.channel(&format!("{second}{rest}")) {
+            env.check_connection(one, other, same_widths)?;
+        }
+    }
+    Ok(())
+}
+
+/// Each channel of an interface, with the rest of its name.
+fn channels(env: &Env, interface: &str) -> Vec<(String, ChannelId)> {
+    let own = |id: ChannelId| {
+        let rest = env[id].name().strip_prefix(interface)?;
+        (rest.is_empty() || rest.starts_with('.')).then(|| (rest.to_owned(), id))
+    };
+    env.channels().filter_map(own).collect()
+}
