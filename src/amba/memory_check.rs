@@ -93,7 +93,7 @@ impl Check {
             mismatch: run.rule(format!("{name}.MISMATCH"), &pins),
             response: run.rule(format!("{name}.RESPONSE"), &pins),
             empty: run.rule(format!("{name}.EMPTY"), &pins),
-            idle: Cell::new(run.traffic_cycles() > 0 && !ports.iter().all(Port::is_directed)),
+            idle: Cell::new(run.has_random_traffic() && !ports.iter().all(Port::is_directed)),
             hint: map.hint.as_ref().map_or_else(String::new, |hint| format!("\n{hint}")),
             map,
         });

@@ -77,7 +77,7 @@ pub(crate) fn quantity(text: &str, units: &[(&str, u64)]) -> Option<f64> {
     let unit = text[number.len()..].trim_end();
     let scale = units.iter().find(|(name, _)| *name == unit)?.1;
     let value = number.trim().parse::<f64>().ok()? * scale as f64;
-    (0.0..u64::MAX as f64).contains(&value).then_some(value)
+    (0.0..=u64::MAX as f64).contains(&value).then_some(value)
 }
 
 impl FromStr for Time {
@@ -210,6 +210,7 @@ mod tests {
 
     #[test]
     fn a_printed_time_reads_back_the_same() {
+        assert_eq!(Time::NEVER.to_string().parse::<Time>().unwrap(), Time::NEVER);
         for seed in 0..2000 {
             let mut draw = Draw::new(seed);
             let time = Time::ps(draw.word() >> draw.range(14, 63));

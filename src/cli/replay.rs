@@ -1,11 +1,10 @@
 //! `pinwright replay`.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use clap::Args;
 
-use super::options::{open, say};
+use super::options::{Timeout, open, say};
 use super::{Passed, print};
 use crate::base::Result;
 use crate::bench::{RunRecord, Summary};
@@ -21,7 +20,10 @@ pub(super) struct Replay {
     /// How many cycles before the failure the waves start
     #[arg(long, value_name = "CYCLES", default_value_t = 1000)]
     window: u64,
-    /// Write the waves of the whole run
+    /// How many cycles before the failure the log starts; by default 100 windows
+    #[arg(long, value_name = "CYCLES")]
+    log: Option<u64>,
+    /// Write the waves and the log of the whole run
     #[arg(long, conflicts_with = "window")]
     whole: bool,
     /// Write VCD in place of FST
@@ -30,9 +32,8 @@ pub(super) struct Replay {
     /// Also write the run as a standalone SystemVerilog bench
     #[arg(long)]
     export: bool,
-    /// How long the run may take
-    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
-    timeout: Option<Duration>,
+    #[command(flatten)]
+    timeout: Timeout,
     /// The folder for the files; by default the run's own
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -53,10 +54,13 @@ impl Replay {
         let bench = open(&recorded.target, Variant { waves, ..Variant::default() })?;
         let own = folder_of(&self.run);
         let folder = self.out.unwrap_or(own.clone());
+        let window = (!self.whole).then_some(self.window);
         let options = ReplayOptions {
-            window: (!self.whole).then_some(self.window),
+            window,
+            // A cause often lies well before its effect, and lines are cheaper than waves.
+            log: self.log.or(window.map(|cycles| cycles.saturating_mul(100))),
             export: self.export,
-            timeout: self.timeout,
+            timeout: self.timeout.timeout,
         };
         let replay = replay(&bench, &recorded, &folder, options)?;
         if folder != own {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 
-use super::options::{open, say};
+use super::options::{duration, open, say};
 use super::{Passed, print};
 use crate::base::Result;
 use crate::bench::RunRecord;
@@ -23,8 +23,8 @@ pub(super) struct Report {
     /// The folder for the files; by default that of the results
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// How long to spend repeating failed runs for their timing diagrams; 0s repeats none
-    #[arg(long, value_name = "TIME", default_value = "1min", value_parser = humantime::parse_duration)]
+    /// How long to spend repeating failed runs for their timing diagrams
+    #[arg(long, value_name = "TIME", default_value = "1min", value_parser = duration)]
     budget: Duration,
     /// Print one JSON object; other lines go to standard error
     #[arg(long)]
@@ -35,8 +35,8 @@ impl Report {
     pub fn execute(self) -> Result<Passed> {
         let (results, start) = (Results::load(&self.results)?, Instant::now());
         let rerun = |run: &Path| match self.budget.checked_sub(start.elapsed()) {
-            Some(left) => Excerpt::in_new_process(run, left),
-            None => Err("the --budget ran out; `replay` the run, and report again".into()),
+            Some(left) if !left.is_zero() => Excerpt::in_new_process(run, left),
+            _ => Err("the --budget ran out; `replay` the run, and report again".into()),
         };
         let files = report::write(&results, self.out.as_ref().unwrap_or(&self.results), &rerun)?;
         files.iter().for_each(|file| say(self.json, format!("wrote {}", file.display())));
@@ -53,7 +53,7 @@ impl Report {
 #[derive(Args)]
 pub(super) struct Excerpt {
     run: PathBuf,
-    #[arg(long, value_parser = humantime::parse_duration)]
+    #[arg(long, value_parser = duration)]
     timeout: Duration,
 }
 

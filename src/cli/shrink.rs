@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 
-use super::options::{open, say};
+use super::options::{Timeout, duration, open, say};
 use super::replay::folder_of;
 use super::{Passed, print};
 use crate::base::Result;
@@ -23,11 +23,10 @@ pub(super) struct Shrink {
     #[arg(long, value_name = "TEST")]
     save: Option<String>,
     /// How long to search
-    #[arg(long, value_name = "TIME", default_value = "1min", value_parser = humantime::parse_duration)]
+    #[arg(long, value_name = "TIME", default_value = "1min", value_parser = duration)]
     budget: Duration,
-    /// How long one run may take
-    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
-    timeout: Option<Duration>,
+    #[command(flatten)]
+    timeout: Timeout,
     /// The folder for the result; by default `shrunk` in the run's own
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -43,7 +42,7 @@ impl Shrink {
         let home = self.save.as_ref().map(|name| bench.home_for_test(name)).transpose()?;
         let folder = self.out.unwrap_or_else(|| folder_of(&self.run).join(SHRUNK_FOLDER));
         let (options, start) =
-            (ShrinkOptions { budget: self.budget, timeout: self.timeout }, Instant::now());
+            (ShrinkOptions { budget: self.budget, timeout: self.timeout.timeout }, Instant::now());
         let shrunk = shrink(&bench, &recorded, &folder, options)?;
         let mut test = folder.join(DIRECTED_FILE);
         if let Some((name, home)) = self.save.as_ref().zip(home) {
@@ -60,7 +59,7 @@ impl Shrink {
                 "after": shrunk.after,
                 "dir": folder,
                 "rule": outcome.failure.as_ref().map(|failure| &failure.rule),
-                "cycle": outcome.cycles,
+                "cycle": outcome.failure.as_ref().map(|failure| failure.cycle),
                 "runs": shrunk.runs,
                 "out_of_time": shrunk.out_of_time,
                 "test": test,

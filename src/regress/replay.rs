@@ -7,9 +7,6 @@ use super::Worker;
 use crate::base::{Error, Result, Time};
 use crate::bench::{Bench, Keep, RunRecord};
 
-/// The log reaches this many times further back than the waves, since a cause often lies well
-/// before its effect and lines are cheap.
-const LOG_WINDOWS: u64 = 100;
 /// How many cycles before a failure its excerpt may reach: past the longest default watchdog.
 pub(super) const EXCERPT_CYCLES: u64 = 20_000;
 
@@ -18,6 +15,8 @@ pub(super) const EXCERPT_CYCLES: u64 = 20_000;
 pub struct ReplayOptions {
     /// How many cycles before the failure the waves start; `None` for the whole run.
     pub window: Option<u64>,
+    /// The same for the transaction log.
+    pub log: Option<u64>,
     /// Whether to write the run as a standalone SystemVerilog bench too.
     pub export: bool,
     /// How long the run may take by the wall clock.
@@ -43,16 +42,17 @@ pub fn replay(
 ) -> Result<Replay> {
     let (changes, mut worker) = (changes_since(bench, recorded), Worker::new(bench));
     let mut end = recorded.outcome.time;
-    if !changes.is_empty() && options.window.is_some() {
+    if !changes.is_empty() && options.window.or(options.log).is_some() {
         // The waves belong around the new failure, or where the old one was if there is none.
         let trial = worker.run(&recorded.spec, &Keep::default(), options.timeout)?.outcome;
         end = trial.failure.map_or(end.min(trial.time), |failure| failure.time);
     }
-    let window = options.window.map_or(Time::NEVER, |cycles| period(bench) * cycles);
+    let [window, log] = [options.window, options.log]
+        .map(|cycles| cycles.map_or(Time::NEVER, |cycles| period(bench) * cycles));
     let keep = Keep {
         folder: Some(folder.to_owned()),
         waves: Some(end - window..end + window + Time::ps(1)),
-        log_from: Some(end - window * LOG_WINDOWS),
+        log_from: Some(end - log),
         excerpt_from: changes.is_empty().then(|| end - period(bench) * EXCERPT_CYCLES),
         export: options.export,
     };

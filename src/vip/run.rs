@@ -122,6 +122,12 @@ impl Run {
         self.0.cycles
     }
 
+    /// Whether the run has random traffic that should reach every checker. A directed test and a
+    /// shrunk run may leave some idle.
+    pub fn has_random_traffic(&self) -> bool {
+        self.0.cycles > 0 && self.0.choices.edits().streams.is_empty()
+    }
+
     /// Whether random stimulus should start new transactions. Once it is false, the run finishes
     /// its sequences, drains and gives its verdict.
     #[inline]

@@ -27,7 +27,7 @@ struct Repro<'a> {
     message: String,
     icarus: String,
     verilator: String,
-    items: &'a str,
+    items: String,
     passed: bool,
     /// Whether the check that failed is in the design, which then needs none from us.
     own_check: bool,
@@ -72,7 +72,14 @@ pub(super) fn write(
     };
     let outputs = recording.outputs.iter().filter(|_| !own_check);
     let outputs: Vec<Compared> = outputs.enumerate().map(compared).collect();
-    let inputs: Vec<&str> = recording.inputs.iter().map(net).collect();
+    let mut items = built.standalone.items.trim_end().to_owned();
+    let mut inputs: Vec<String> = recording.inputs.iter().map(|pin| net(pin).to_owned()).collect();
+    // Verilator 5.006 does not pass on what a process with delays writes into an array.
+    for (index, input) in inputs.iter_mut().enumerate().filter(|(_, net)| net.ends_with(']')) {
+        let (top, own) = (recording.inputs[index].width() - 1, format!("pw_element_{index}"));
+        let _ = write!(items, "\n  logic [{top}:0] {own};\n  assign {input} = {own};");
+        *input = own;
+    }
     let mut script = Script::new(recording, &inputs, &outputs);
     script.write_steps();
 
@@ -97,7 +104,7 @@ pub(super) fn write(
             "verilator --binary --assert -Wno-fatal --top {MODULE} -o repro {EXPORT_FILE} {files} \
              && obj_dir/repro{plusargs}"
         )),
-        items: built.standalone.items.trim_end(),
+        items,
         passed,
         own_check,
         has_random_bits: script.has_random_bits,
@@ -111,7 +118,7 @@ pub(super) fn write(
 /// The statements of the bench's one process.
 struct Script<'a> {
     recording: &'a Recording,
-    inputs: &'a [&'a str],
+    inputs: &'a [String],
     outputs: &'a [Compared<'a>],
     text: String,
     /// The statements since the last rising edge.
@@ -127,7 +134,7 @@ struct Script<'a> {
 }
 
 impl<'a> Script<'a> {
-    fn new(recording: &'a Recording, inputs: &'a [&'a str], outputs: &'a [Compared<'a>]) -> Self {
+    fn new(recording: &'a Recording, inputs: &'a [String], outputs: &'a [Compared<'a>]) -> Self {
         let (text, edge, repeated, now, unsettled, has_random_bits) = Default::default();
         let held = vec![Default::default(); outputs.len()];
         Self {

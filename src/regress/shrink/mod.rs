@@ -109,7 +109,7 @@ pub fn shrink(
 fn shrinkable(recorded: &RunRecord) -> Result<&Failure> {
     match &recorded.outcome.failure {
         None => Err(Error::input("this run passed, so there is nothing to shrink")),
-        Some(failure) if failure.rule == "EMPTY" => {
+        Some(failure) if failure.rule.ends_with("EMPTY") && recorded.outcome.checks == 0 => {
             Err(Error::input("this run failed because it checked nothing, as any part of it would"))
         }
         Some(failure) if !ended(recorded) => Err(Error::input(format!(

@@ -243,7 +243,7 @@ impl Component for Checker {
             self.matcher.finish();
         }
         // A directed test may leave some channels idle.
-        let idle = self.matcher.board.matched() == 0 && cx.traffic_cycles() > 0;
+        let idle = self.matcher.board.matched() == 0 && cx.has_random_traffic();
         self.empty.check(!idle, || "the scoreboard compared nothing".into());
     }
 }

@@ -248,7 +248,7 @@ impl Component for MemoryCheck {
             let kind = if *write { "write" } else { "read" };
             self.response.fail(format!("the {kind} of {address:#x} was never answered"));
         }
-        let idle = self.model.compared == 0 && cx.traffic_cycles() > 0;
+        let idle = self.model.compared == 0 && cx.has_random_traffic();
         self.empty.check(!idle, || "no read found a byte whose value was known".into());
     }
 }
