@@ -106,3 +106,33 @@ fn pinwright_hands_a_rust_benchs_run_to_its_program() {
     project.run(["replay", folder]).exits(2).says("cargo test --test");
     run(&project, DIVIDER, &["replay", folder]).exits(1);
 }
+
+#[test]
+fn a_rust_bench_regresses_alike_on_any_number_of_workers() {
+    let project = Project::new();
+    let regress = |jobs| {
+        let arguments = ["regress", "--json", "--seeds", "3", "--cycles", "900", "--jobs", jobs];
+        run(&project, CHECKSUM, &arguments).passes()
+    };
+    let (one, two) = (regress("1"), regress("2"));
+    assert_eq!((&one["passed"], &one["digest"]), (&12.into(), &two["digest"]));
+    project.run(["report", "pinwright-out"]).exits(0);
+
+    let arguments =
+        ["regress", "--json", "--seeds", "1", "--test", "wrong_crash", "--test", "shapes"];
+    let crashed = run(&Project::new(), CORNERS, &arguments);
+    crashed.fails_rule("CRASH");
+    assert_eq!(crashed.json()["passed"], 1);
+}
+
+#[test]
+fn a_rust_sequence_shrinks_to_the_transaction_that_matters() {
+    let project = example_with("large_divisor_cut");
+    let arguments = ["run", ".", "--json", "--test", "e2e_random_operands"];
+    let failure = run(&project, DIVIDER, &arguments).fails();
+    let shrunk = project.run(["shrink", failure["dir"].as_str().unwrap(), "--json"]).json();
+    assert!(shrunk["before"].as_u64().unwrap() > 3, "{shrunk:#}");
+    assert_eq!(shrunk["after"], 1);
+    let again = project.run(["replay", shrunk["dir"].as_str().unwrap(), "--json"]).fails();
+    assert_eq!(again["rule"], failure["rule"]);
+}
