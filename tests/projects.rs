@@ -111,6 +111,20 @@ fn interface_ports_become_pins() {
     assert_eq!(outputs.map(|pin| get(&model, pin)), [1, 1, 0x41, 0x43, 1]);
 }
 
+#[test]
+fn unpacked_structs_are_pins_as_packed_ones_are() {
+    let is_old = pinwright_build::Verilator::find().unwrap().version < 5052;
+    let design = design("unpacked").probe("held").verilator_flag("-Wno-LITENDIAN");
+    let mut model = model(&design.define(if is_old { "OLD" } else { "NEW" }, ""));
+    assert_eq!(model.library().warnings(), "");
+    let inputs = [("in.head.kind", 5), ("in.lanes[1]", 0x42), ("more[1].kind", 2), ("flat.low", 1)];
+    inputs.iter().for_each(|&(pin, value)| set(&model, pin, value));
+    cycle(&mut model, 0).unwrap();
+    let outputs = ["out.head.kind", "out.head.valid", "out.lanes[0]", "out.lanes[1]", "held.kind"];
+    assert_eq!(outputs.map(|pin| get(&model, pin)), [7, 1, 0x42, 0, 5]);
+    assert_eq!(get(&model, "out"), 0xf_4200);
+}
+
 /// `inside.sv` after a clear and three counts.
 fn counting() -> Model {
     let design = design("inside").parameter("Offset", 100);

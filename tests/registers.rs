@@ -81,7 +81,6 @@ fn timer(cpu_interface: &str, bus: &str, prefix: &str, fault: Option<&str>) -> P
     peakrdl(&["regblock", "timer.rdl", "-o", "rtl", "--cpuif", cpu_interface]);
     let bench = format!(
         r#"design.sources = ["rtl/timer_pkg.sv", "rtl/timer.sv"]
-        design.verilator_flags = "--structs-packed"
         clock.clk = {{}}
         reset.rst = {{}}
         interface.cpu = {{ bus = "{bus}", role = "manager", prefix = "{prefix}" }}

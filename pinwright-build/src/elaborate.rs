@@ -206,11 +206,16 @@ impl<'a> Session<'a> {
         let json = self.verilator.version >= FIRST_WITH_JSON;
         let only = if json { "--json-only" } else { "--xml-only" };
         self.elaborated.warnings = self.run(&[only, "--Mdir", "tree"])?.stderr;
-        let tree = match json {
-            true => Node::from_json(&cache::read(&self.folder.join("tree/Vmodel.tree.json"))?)?,
-            false => Node::from_xml(&cache::read(&self.folder.join("tree/Vmodel.xml"))?)?,
+        if json {
+            let text = cache::read(&self.folder.join("tree/Vmodel.tree.json"))?;
+            return Ok(Netlist::new(&Node::from_json(&text)?, false));
+        }
+        let text = cache::read(&self.folder.join("tree/Vmodel.xml"))?;
+        let some_unpacked = text.contains("<structdtype") && {
+            let source = self.run(&["-E", "-P", "--Mdir", "preprocessed"])?.stdout;
+            source.split("struct").skip(1).any(|rest| rest.trim_start().starts_with('{'))
         };
-        Ok(Netlist::new(&tree))
+        Ok(Netlist::new(&Node::from_xml(&text)?, some_unpacked))
     }
 
     /// Writes the model's C++.

@@ -37,12 +37,26 @@ pub(crate) struct Netlist {
     modules: BTreeMap<String, Module>,
 }
 
-type Types<'a> = HashMap<&'a str, &'a Node>;
+/// The most bits in an unpacked array inside a struct.
+const WIDEST_MEMBER: u64 = 1 << 16;
+
+struct Types<'a> {
+    by_id: HashMap<&'a str, &'a Node>,
+    /// Whether a struct that the tree does not describe as packed or not may be unpacked.
+    some_unpacked: bool,
+}
+
+impl<'a> Types<'a> {
+    fn get(&self, id: &str) -> Option<&'a Node> {
+        self.by_id.get(id).copied()
+    }
+}
 
 impl Netlist {
-    pub fn new(tree: &Node) -> Self {
+    pub fn new(tree: &Node, some_unpacked: bool) -> Self {
         let tables = tree.children.iter().filter(|node| node.kind == "typetable");
-        let types = tables.flat_map(|table| &table.children).map(|ty| (ty.get("id"), ty)).collect();
+        let by_id = tables.flat_map(|table| &table.children).map(|ty| (ty.get("id"), ty)).collect();
+        let types = Types { by_id, some_unpacked };
         let module = |node: &Node| {
             let id = if node.get("id").is_empty() { node.get("name") } else { node.get("id") };
             let mut module = Module {
@@ -230,6 +244,14 @@ fn is_two_state(id: &str, types: &Types) -> bool {
     })
 }
 
+/// A member of a struct as the struct's pin holds it.
+fn as_member(ty: Type) -> Option<Type> {
+    let Type::Unpacked(range, element) = ty else { return Some(ty) };
+    let element = as_member(*element)?;
+    (u64::from(range.len()) * u64::from(element.width()) <= WIDEST_MEMBER)
+        .then(|| Type::Loose(Box::new(Type::Packed(range, Box::new(element)))))
+}
+
 fn resolve(id: &str, types: &Types) -> Option<Type> {
     let node = types.get(id)?;
     let inner = || resolve(node.get("sub_dtype_id"), types);
@@ -253,18 +275,18 @@ fn resolve(id: &str, types: &Types) -> Option<Type> {
         }
         "structdtype" | "uniondtype" => {
             // JSON leaves out what is false; XML, told by its lack of `dtype_id`, does not say.
-            if node.get("packed") != "true" && !node.get("dtype_id").is_empty() {
-                return None;
-            }
+            let is_xml = node.get("dtype_id").is_empty();
+            let loose = if is_xml { types.some_unpacked } else { node.get("packed") != "true" };
             let field = |member: &Node| {
-                Some((member.get("name").to_owned(), resolve(member.get("sub_dtype_id"), types)?))
+                let ty = as_member(resolve(member.get("sub_dtype_id"), types)?)?;
+                Some((member.get("name").to_owned(), ty))
             };
             let fields = node.children.iter().map(field).collect::<Option<_>>()?;
-            Some(if node.kind == "structdtype" {
-                Type::Struct(fields)
-            } else {
-                Type::Union(fields)
-            })
+            match (node.kind == "structdtype", loose) {
+                (true, true) => Some(Type::Loose(Box::new(Type::Struct(fields)))),
+                (true, false) => Some(Type::Struct(fields)),
+                (false, _) => (is_xml || !loose).then_some(Type::Union(fields)),
+            }
         }
         "refdtype" | "enumdtype" | "constdtype" | "paramtypedtype" | "memberdtype" => inner()
             .or_else(|| {

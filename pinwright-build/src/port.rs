@@ -60,6 +60,8 @@ pub(crate) enum Type {
     /// The first field is the most significant.
     Struct(Vec<(String, Type)>),
     Union(Vec<(String, Type)>),
+    /// A struct or an array that the RTL may not take as one value. Its pin is the packed twin.
+    Loose(Box<Type>),
 }
 
 impl Type {
@@ -72,10 +74,38 @@ impl Type {
         match self {
             Self::Vector(range) | Self::Signed(range) => range.len(),
             Self::Packed(range, element) => range.len() * element.width(),
-            Self::Unpacked(_, element) => element.width(),
+            Self::Unpacked(_, element) | Self::Loose(element) => element.width(),
             Self::Struct(fields) => fields.iter().map(|(_, ty)| ty.width()).sum(),
             Self::Union(fields) => fields.iter().map(|(_, ty)| ty.width()).max().unwrap_or(0),
         }
+    }
+
+    /// Whether it, or each element of it, is [`Type::Loose`].
+    pub fn is_loose(&self) -> bool {
+        match self {
+            Self::Unpacked(_, element) => element.is_loose(),
+            other => matches!(other, Self::Loose(_)),
+        }
+    }
+
+    /// A signal of this type as one packed value, to read or assign.
+    pub fn packed(&self, signal: &str) -> String {
+        let Self::Loose(twin) = self else { return signal.to_owned() };
+        let parts: Vec<_> = match &**twin {
+            Self::Struct(fields) => {
+                fields.iter().map(|(name, ty)| ty.packed(&format!("{signal}.{name}"))).collect()
+            }
+            Self::Packed(Range { left, right }, element) => (0..=left.abs_diff(*right) as i64)
+                .map(|step| left + step * (right - left).signum())
+                .map(|index| element.packed(&format!("{signal}[{index}]")))
+                .collect(),
+            other => vec![other.packed(signal)],
+        };
+        format!("{{{}}}", parts.join(", "))
+    }
+
+    fn twin(&self) -> &Self {
+        if let Self::Loose(twin) = self { twin } else { self }
     }
 
     /// How many packed values it holds.
@@ -105,15 +135,15 @@ impl Type {
         let (part, lsb) = if step.is_empty() {
             return Ok((self.clone(), 0));
         } else if let Some(field) = step.strip_prefix('.') {
-            self.field(field)?
+            self.twin().field(field)?
         } else {
             let unclear = || format!("`{step}` is not `[index]`, `[left:right]` or `.field`");
             let inside =
                 step.strip_prefix('[').and_then(|s| s.strip_suffix(']')).ok_or_else(unclear)?;
             let number = |text: &str| text.trim().parse::<i64>().map_err(|_| unclear());
             match inside.split_once(':') {
-                Some((left, right)) => self.index(number(left)?, Some(number(right)?))?,
-                None => self.index(number(inside)?, None)?,
+                Some((left, right)) => self.twin().index(number(left)?, Some(number(right)?))?,
+                None => self.twin().index(number(inside)?, None)?,
             }
         };
         part.select(rest).map(|(part, offset)| (part, lsb + offset))
@@ -233,7 +263,7 @@ impl Port {
 
     /// The fields of a packed struct, or the elements of a packed array of more than bits.
     pub fn parts(&self) -> Vec<Self> {
-        let paths: Vec<_> = match &self.ty {
+        let paths: Vec<_> = match self.ty.twin() {
             Type::Struct(fields) => fields.iter().map(|(name, _)| format!(".{name}")).collect(),
             Type::Packed(range, element) if element.width() > 1 => {
                 range.indices().map(|index| format!("[{index}]")).collect()

@@ -1,7 +1,7 @@
 //! Decides what the model's top-level signals are.
 //!
-//! Most designs are compiled as they are. Interface ports, inouts, probes, forces and bound
-//! shells need a generated module around the design, which turns each into plain ports.
+//! Most designs are compiled as they are. Interface ports, unpacked structs, inouts, probes, forces
+//! and bound shells need a generated module around the design, which turns each into plain ports.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -68,6 +68,14 @@ impl<'a> Wrapper<'a> {
                     self.connections.push(format!(".{net}({net})"));
                     for (pin, element) in ty.unpack(&port.name) {
                         self.add_inout(&pin, element, &pin.replacen(&port.name, &net, 1));
+                    }
+                }
+                // The port is left open and reached member by member.
+                Some(ty) if ty.is_loose() => {
+                    let target = format!("{}.{net}", escaped(self.top));
+                    match port.direction {
+                        Direction::Input => self.drive(&port.name, &ty, &target),
+                        direction => self.watch(&port.name, direction, &ty, &target),
                     }
                 }
                 Some(ty) => {
@@ -233,12 +241,16 @@ impl<'a> Wrapper<'a> {
 
     fn watch(&mut self, pin: &str, direction: Direction, ty: &Type, target: &str) {
         let net = self.add(pin, direction, ty, direction != Direction::Internal);
-        let _ = writeln!(self.statements, "  assign {net} = {target};");
+        for (net, target) in paired(ty, &net, target) {
+            let _ = writeln!(self.statements, "  assign {net} = {target};");
+        }
     }
 
     fn drive(&mut self, pin: &str, ty: &Type, target: &str) {
         let net = self.add(pin, Direction::Input, ty, true);
-        let _ = writeln!(self.statements, "  assign {target} = {net};");
+        for (net, target) in paired(ty, &net, target) {
+            let _ = writeln!(self.statements, "  assign {target} = {net};");
+        }
     }
 
     fn add_inout(&mut self, pin: &str, ty: &Type, target: &str) {
@@ -299,6 +311,15 @@ module {WRAPPER} ({}\n);
         };
         self.signals.iter().flat_map(elements).collect()
     }
+}
+
+/// The two sides of each assignment between a net of ours and a signal of the design.
+fn paired(ty: &Type, net: &str, target: &str) -> Vec<(String, String)> {
+    if !ty.is_loose() {
+        return vec![(net.to_owned(), target.to_owned())];
+    }
+    let elements = ty.unpack(net).into_iter().zip(ty.unpack(target));
+    elements.map(|((net, ty), (target, _))| (net, ty.packed(&target))).collect()
 }
 
 /// Means the same as the plain name, and allows any.
