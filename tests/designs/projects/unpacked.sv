@@ -26,11 +26,10 @@ module unpacked (
 );
   head_t held;
 
-  always_ff @(posedge clk) held <= in.head;
+  always_ff @(posedge clk) {held.kind, held.valid} <= {in.head.kind, in.head.valid};
   always_comb begin
     out.head.kind  = held.kind + more[1].kind;
     out.head.valid = flat.low;
-    out.lanes[0]   = in.lanes[1];
-    out.lanes[1]   = in.lanes[0];
+    out.lanes      = '{in.lanes[1], in.lanes[0]};
   end
 endmodule
