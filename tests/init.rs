@@ -39,6 +39,18 @@ fn e2e_a_guarded_fifo_with_registered_reads_is_also_overrun() {
 }
 
 #[test]
+fn the_level_capacity_and_flush_of_a_fifo_are_checked_at_any_depth() {
+    let outputs = "outputs = { full_o = \"held >= Depth\", level_o = \"held\" }";
+    assert_verified("queue", &[outputs, "[reset.flush_i]\nactive = \"high\"\nflush = true"]);
+    let project = project();
+    init(&project, "queue").exits(0);
+    project.run(["run", "bench.toml", "--cycles", "5000", "-G", "Depth=3"]).exits(0);
+    project.write("queue.sv", project.read("queue.sv").replace("t'(Depth);", "t'(Depth - 1);"));
+    run(&project).fails_rule("status.full_o");
+    project.run(["init", "queue.sv", "--force"]).exits(0).says("holds only 5 items");
+}
+
+#[test]
 fn a_fifo_without_guards_is_not_overrun_and_its_reset_polarity_comes_from_the_rtl() {
     let reset = "[reset.RESET]\nactive = \"low\"\n\n";
     assert_verified("trusting", &[reset, "\"DIN\" }\n\n", "\"DOUT\" }\n\n"]);
@@ -58,9 +70,9 @@ fn e2e_clocks_resets_and_domains_come_from_the_netlist() {
 }
 
 #[test]
-fn a_trial_tells_the_phases_of_a_handshake_and_the_order_of_bytes() {
+fn a_trial_tells_the_phases_of_a_handshake_the_order_of_bytes_and_an_enable() {
     assert_verified("toggles", &["bus = \"two_phase\""]);
-    assert_verified("halves", &["big_endian = true"]);
+    assert_verified("halves", &["big_endian = true", "running = 1"]);
 }
 
 #[test]
@@ -88,7 +100,12 @@ fn no_trial_explains_a_fault_away() {
         let project = project();
         project.patch(&format!("init/{fault}"));
         init(&project, fault.split('.').next().unwrap()).exits(0);
-        assert_eq!(run(&project).code, 1, "{fault}:\n{}", project.read("bench.toml"));
+        assert_eq!(
+            project.run(["run", "bench.toml"]).code,
+            1,
+            "{fault}:\n{}",
+            project.read("bench.toml")
+        );
     }
 }
 
@@ -96,7 +113,7 @@ fn no_trial_explains_a_fault_away() {
 fn a_mismatch_shows_the_line_that_was_assumed() {
     let project = project();
     project.patch("init/queue.wraps_late");
-    init(&project, "queue").exits(0).says("Inputs tied to 0: flush_i.");
+    init(&project, "queue").exits(0).says("Outputs that nothing checks: level_o.");
     let line = project.read("bench.toml").lines().position(|line| line == "assumed = true");
     run(&project).exits(1).says("only assumed").says(&format!("bench.toml:{}", line.unwrap() + 1));
 }
@@ -154,4 +171,25 @@ fn the_published_schema_is_current() {
         printed.exits(0).stdout == published,
         "run `pinwright schema > docs/bench.schema.json`"
     );
+}
+
+#[test]
+fn the_tutorial_runs_and_prints_what_it_shows() {
+    let tutorial = std::fs::read_to_string(repo("docs/tutorial.md")).unwrap();
+    let blocks =
+        |language| tutorial.split("```").filter_map(move |block| block.strip_prefix(language));
+    let project = Project::new();
+    project.write("fifo.sv", blocks("systemverilog\n").collect::<String>());
+    let (pinwright, sessions) = (project.command(), blocks("console").collect::<String>());
+    for step in sessions.split("\n$ ").skip(1) {
+        let (line, shown) = step.split_once('\n').unwrap_or((step, ""));
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &line.replacen("pinwright ", "\"$0\" ", 1)]).arg(pinwright.get_program());
+        shell.envs(pinwright.get_envs().map(|(name, value)| (name, value.unwrap())));
+        let outcome = Outcome::of(shell.current_dir(project.root()));
+        assert!(outcome.code <= 1, "{line}: {}", outcome.stderr);
+        for part in shown.lines().flat_map(|line| line.split("...")) {
+            outcome.says(part);
+        }
+    }
 }

@@ -16,8 +16,8 @@ use crate::protection::frer::FrerAttributes;
 use crate::ral::RegistersConfig;
 use crate::sim::{ClockConfig, Design, ResetConfig};
 use crate::vip::{
-    BusConfig, CoverConfig, InterfaceConfig, Limits, MemoryConfig, Pace, RuleConfig,
-    ScoreboardConfig,
+    BusConfig, CoverConfig, InterfaceConfig, Limits, MemoryConfig, OccupancyConfig, Pace,
+    RuleConfig, ScoreboardConfig,
 };
 
 /// A Pinwright bench: a design, how to drive it and what to check.
@@ -44,6 +44,8 @@ pub struct BenchFile {
     pub amba: IndexMap<String, AmbaConfig>,
     /// What must come out of the design, given what goes in.
     pub scoreboard: IndexMap<String, ScoreboardConfig>,
+    /// Levels and flags that follow from how many items the design holds, by name.
+    pub occupancy: IndexMap<String, OccupancyConfig>,
     /// Memories on described buses, and those that only DPI code reaches.
     pub memory: IndexMap<String, MemoryConfig>,
     /// The design's registers and tables.

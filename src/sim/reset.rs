@@ -25,6 +25,9 @@ pub struct ResetConfig {
     pub latency: u32,
     /// Whether resets in mid-traffic assert this line too; true by default.
     pub mid_traffic: bool,
+    /// It empties the design by itself. It is not asserted at power-on, and in mid-traffic it takes
+    /// turns with the resets.
+    pub flush: bool,
 }
 
 impl Default for ResetConfig {
@@ -37,6 +40,7 @@ impl Default for ResetConfig {
             cycles: 10,
             latency: 4,
             mid_traffic: true,
+            flush: false,
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Takes the design through power-on reset and resets in mid-traffic.
 
+use std::collections::BTreeSet;
+
 use super::{Cx, Run};
 use crate::base::{Stream, Time};
 use crate::sim::{ClockId, Kernel, Reset};
@@ -40,10 +42,23 @@ impl Resets {
         self.lines.iter().any(|line| line.config.mid_traffic)
     }
 
-    /// Asserts every line, or after power-on those that take part in mid-traffic.
+    /// What takes turns in mid-traffic: the resets together (`None`), and each flush by itself.
+    fn turns(&self) -> Vec<Option<usize>> {
+        let lines = self.lines.iter().enumerate().filter(|(_, line)| line.config.mid_traffic);
+        let turns = lines.map(|(at, line)| line.config.flush.then_some(at));
+        Vec::from_iter(BTreeSet::from_iter(turns))
+    }
+
+    /// Asserts every reset, or after power-on the lines whose turn it is.
     pub fn assert(&mut self, kernel: &Kernel, run: &Run, power_on: bool) {
-        let lines = self.lines.iter_mut().filter(|line| power_on || line.config.mid_traffic);
-        lines.for_each(|line| line.put(true));
+        let is_random = !power_on && !run.0.reset_wanted.get();
+        let turn = if is_random { run.resets() as usize } else { 0 };
+        let turns = self.turns();
+        let flush = turns.get(turn % turns.len().max(1)).filter(|_| !power_on).copied().flatten();
+        for (at, line) in self.lines.iter_mut().enumerate() {
+            let resets = !line.config.flush && (power_on || line.config.mid_traffic);
+            line.put(flush.map_or(resets, |flush| flush == at));
+        }
         self.baseline = kernel.clocks().map(|clock| run.edges(clock)).collect();
         self.fresh = kernel.clocks().filter(|&c| self.holds(c)).fold(0, |set, c| set | c.bit());
         (self.live, self.driven, self.steady, self.due) = (!self.fresh, 0, false, Time::NEVER);

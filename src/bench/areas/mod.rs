@@ -3,6 +3,7 @@
 mod amba;
 mod generic;
 mod hierarchy;
+mod occupancy;
 mod player;
 mod protection;
 mod registers;
@@ -34,5 +35,6 @@ pub(super) const AREAS: &[Area] = &[
     registers::TRAFFIC,
     player::AREA,
     hierarchy::AREA,
+    occupancy::AREA,
     rules::AREA,
 ];

@@ -1,9 +1,10 @@
 //! Guesses what lies behind AXI and APB ports.
 
 use super::draft::{Draft, Readings};
-use super::link::Link;
+use super::link::{Link, Part, Protocol};
 use super::table::Table;
 use super::words::{any_of, split};
+use crate::amba::Bus;
 
 /// An array of this many elements makes a design a memory, whatever else it looks like.
 const SMALLEST_MEMORY: u64 = 32;
@@ -82,6 +83,11 @@ fn memory(draft: &Draft, ports: &[&Link]) -> Readings {
     if elements > 1 && capacity < space(first) {
         readings.extend([reading(Some(capacity)), reading(Some(elements))]);
     }
+    if is_lone && first.protocol == Protocol::Amba(Bus::Apb) && capacity > space(first) {
+        let remark = format!("Assumed: `{}` is a memory whose addresses count words.", first.name);
+        let table = Table::new(&["amba", &first.name]).remark(remark).with("word_addresses", true);
+        readings.push(vec![table]);
+    }
     if may_be_registers(draft) {
         let table = |port: &&Link| {
             Table::new(&["amba", &port.name]).with("check", "protocol").remark(format!(
@@ -100,8 +106,11 @@ pub(super) fn may_be_registers(draft: &Draft) -> bool {
     let top = split(&draft.survey.elaborated.top);
     let is_called_memory = top.iter().any(|word| word.contains("ram") || word.contains("mem"));
     let is_plain = draft.rest.is_empty() && !any_of(&top, PERIPHERALS);
-    let has_streams = draft.links.iter().any(Link::is_stream);
-    has_streams || !(is_called_memory || is_plain || draft.survey.largest_array >= SMALLEST_MEMORY)
+    let leads_on = |link: &Link| {
+        link.is_stream() || !link.inward && link.part.is_some_and(|it| it.1 == Part::Request)
+    };
+    draft.links.iter().any(leads_on)
+        || !(is_called_memory || is_plain || draft.survey.largest_array >= SMALLEST_MEMORY)
 }
 
 fn bridge(entries: &[&Link], exit: &Link) -> Readings {

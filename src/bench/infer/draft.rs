@@ -28,11 +28,13 @@ pub(super) type Readings = Vec<Vec<Table>>;
 pub(super) struct Draft<'a> {
     design: &'a Design,
     pub survey: &'a Survey,
-    clocks: Vec<Signal>,
-    resets: Vec<Reset>,
+    pub clocks: Vec<Signal>,
+    pub resets: Vec<Reset>,
     pub links: Vec<Link>,
     /// The signals that are part of nothing.
     pub rest: Vec<Signal>,
+    /// Those of them that are tied to 1 because the design stands still without.
+    pub raised: Vec<String>,
     /// The first reading of each is the one that is written.
     pub checks: Vec<Readings>,
 }
@@ -46,20 +48,29 @@ impl<'a> Draft<'a> {
         links.extend(handshakes::links(&mut rest));
         native::ports(&mut links, &mut rest);
         fields::assign(&mut links, &mut rest);
+        fields::part_shared(&mut links, &mut rest, survey);
         // A route counts outputs in this order.
         let numbers = |link: &Link| Vec::from_iter(link.stem.iter().flat_map(|w| w.parse::<u32>()));
         links.sort_by_key(|link| (!link.inward, numbers(link)));
         link::name_all(&mut links);
+        streams::keep_selected(&mut links, &mut rest);
         for link in &mut links {
             fields::drop_disabled(link, &survey.elaborated.parameters);
         }
         if resets.is_empty() {
             resets.extend(timing::unusual_reset(&mut rest));
         }
-        let mut draft = Self { design, survey, clocks, resets, links, rest, checks: Vec::new() };
+        let (raised, checks) = Default::default();
+        let mut draft = Self { design, survey, clocks, resets, links, rest, raised, checks };
         draft.checks =
             [streams::checks(&draft), addressed::checks(&draft), memories::checks(&draft)].concat();
         draft
+    }
+
+    /// Whether it has nothing but streams, and compares their data.
+    pub fn checks_streams(&self) -> bool {
+        let compares = |readings: &Readings| readings[0].iter().any(Table::is_filled);
+        self.links.iter().all(Link::is_stream) && self.checks.iter().any(compares)
     }
 
     /// The parameters whose values are whole numbers.
@@ -90,11 +101,12 @@ impl<'a> Draft<'a> {
             self.clock_of(signals).map_or(String::new(), |c| format!(", on {c}"))
         };
         let clocks = self.clocks.iter().map(|clock| format!("clock      {}", clock.name));
-        let resets = self.resets.iter().map(|Reset { signal, active_low, evidence }| {
+        let resets = self.resets.iter().map(|Reset { signal, active_low, evidence, is_flush }| {
+            let what = if *is_flush { "flush" } else { "reset" };
             let level = if *active_low { "low" } else { "high" };
             let kind = if signal.usage.is_asynchronous_reset { ", asynchronous" } else { "" };
             format!(
-                "reset      {}: active {level} ({evidence}){kind}{}",
+                "{what}      {}: active {level} ({evidence}){kind}{}",
                 signal.name,
                 on(&[signal])
             )
@@ -147,9 +159,15 @@ impl<'a> Draft<'a> {
     }
 
     fn reset_table(&self, reset: &Reset) -> Table {
-        self.line_table("reset", &reset.signal)
+        let mut table = self.line_table("reset", &reset.signal);
+        let name = &reset.signal.name;
+        table
+            .remarks
+            .extend(reset.is_flush.then(|| format!("Assumed: `{name}` empties the design.")));
+        table
             .with("active", if reset.active_low { "low" } else { "high" })
             .maybe("asynchronous", reset.signal.usage.is_asynchronous_reset.then_some(true))
+            .maybe("flush", reset.is_flush.then_some(true))
             .maybe("clock", self.clock_of(&[&reset.signal]))
     }
 
@@ -172,6 +190,7 @@ impl<'a> Draft<'a> {
         let (prefix, pins) = self.pins(link);
         let mut table = Table::new(&["interface", &link.name]);
         table.remarks.clone_from(&link.remarks);
+        let count = (link.count > 1).then(|| self.count(link.count));
         let credits = link.is("credit").then(|| self.credits());
         if let Some(credits) = &credits {
             table =
@@ -181,7 +200,8 @@ impl<'a> Draft<'a> {
             .with("bus", link.protocol.name())
             .with("role", role)
             .maybe("clock", self.clock_of(&link.line_signals()))
-            .maybe("count", (link.count > 1).then(|| self.count(link.count)))
+            .maybe("count", count.clone().filter(|_| !link.only_first))
+            .maybe("slice", count.filter(|_| link.only_first).map(|count| vec![0.into(), count]))
             .maybe("prefix", prefix)
             .with_all("pins", pins)
             .maybe("credits", credits)
@@ -205,10 +225,13 @@ impl<'a> Draft<'a> {
     fn credits(&self) -> Value {
         let named =
             |word: &str| self.parameters().find(|(name, _)| name.to_lowercase().contains(word));
-        named("credit").or_else(|| named("depth")).map_or(1.into(), |(name, _)| name.into())
+        ["credit", "depth", "els", "entries"]
+            .into_iter()
+            .find_map(named)
+            .map_or(1.into(), |(name, _)| name.into())
     }
 
-    /// An AMBA port gets a prefix, if that finds most of its pins and no others.
+    /// An AMBA port gets a prefix, if that leaves fewer pins to name.
     fn pins(&self, link: &Link) -> (Option<String>, Vec<(String, Value)>) {
         let entry = |Wire { key, signal, inverted }: &Wire| {
             (key.clone(), format!("{}{}", if *inverted { "!" } else { "" }, signal.name).into())
@@ -232,7 +255,7 @@ impl<'a> Draft<'a> {
             (Some(prefix.to_owned()), differing.collect::<Vec<_>>())
         };
         let best = [written].into_iter().chain(unmarked).map(exceptions).min_by_key(|e| e.1.len());
-        best.filter(|(_, pins)| 2 * pins.len() < all.len()).unwrap_or((None, all))
+        best.filter(|(_, pins)| pins.len() < all.len()).unwrap_or((None, all))
     }
 
     fn tie_table(&self) -> Table {
@@ -241,7 +264,8 @@ impl<'a> Draft<'a> {
                 && without(&without(&signal.words, ENABLES), &["clk", "clock", "n", "r"])
                     .is_empty();
             // Wishbone allows a bus cycle to last for ever.
-            signal.width == 1 && (is_enable || signal.says(&["cyc"])) != signal.is_negated()
+            self.raised.contains(&signal.name)
+                || signal.width == 1 && (is_enable || signal.says(&["cyc"])) != signal.is_negated()
         };
         let (high, low): (Vec<_>, Vec<_>) =
             self.rest.iter().filter(|s| s.is_input).partition(is_high);

@@ -5,6 +5,8 @@
 
 use std::collections::BTreeMap;
 
+use pinwright_build::Survey;
+
 use super::link::{Link, Protocol, Wire};
 use super::signal::{Signal, take};
 use super::words::{any_of, covers, likeness, split, without};
@@ -18,6 +20,7 @@ const SIDEBAND: &[&str] = &[
     "last", "first", "sop", "eop", "sof", "eof", "keep", "strb", "id", "tag", "dest", "user",
     "addr", "adr", "address",
 ];
+pub(super) const SELECTS: &[&str] = &["sel", "select"];
 const SETTINGS: &[&str] = &[
     "flush",
     "clr",
@@ -156,6 +159,7 @@ fn evidence(signal: &Signal, link: &Link, links: &[Link], pool: &[Signal]) -> Op
     let rest = strip(signal, link);
     let is_in = |list: &[&str]| rest.iter().any(|word| list.contains(&word.as_str()));
     if signal.is_input != link.inward
+        || signal.is_input && !signal.width.is_multiple_of(link.count)
         || is_in(if signal.is_input { SETTINGS } else { STATUS }) && !has_twin
     {
         return None;
@@ -165,8 +169,11 @@ fn evidence(signal: &Signal, link: &Link, links: &[Link], pool: &[Signal]) -> Op
     let lead = |name: &str| split(name).into_iter().next().filter(|word| word.len() > 1);
     let same_lead = lead(&signal.name).is_some_and(|l| Some(l) == lead(&link.lines[0].signal.name));
     let has_name = if link.stem.is_empty() { same_lead } else { covers(&signal.words, &link.stem) };
-    let is_payload = is_in(DATA) || is_in(SIDEBAND) || signal.words.is_empty();
-    let is_plain = without(&without(&rest, DATA), SIDEBAND).iter().all(|word| word.len() == 1);
+    let exits: u32 = links.iter().filter(|link| !link.inward).map(|link| link.count).sum();
+    let is_route = signal.is_input && exits > 1 && is_in(SELECTS);
+    let is_payload = is_route || is_in(DATA) || is_in(SIDEBAND) || signal.words.is_empty();
+    let is_plain =
+        without(&rest, &[DATA, SIDEBAND, SELECTS].concat()).iter().all(|word| word.len() == 1);
     match () {
         () if has_name => Some(Evidence::Stem),
         () if is_payload && (is_plain || stem.is_empty()) => Some(Evidence::Payload),
@@ -220,5 +227,34 @@ pub(super) fn drop_disabled(link: &mut Link, parameters: &BTreeMap<String, Strin
         let (name, reasons) = (&link.name, reasons.join(", "));
         link.remarks
             .push(format!("`{name}` leaves out the signals that 0 turns off in {reasons}."));
+    }
+}
+
+/// Where the outputs of a fork share their data, gives each bit of the handshake a link of its own.
+pub(super) fn part_shared(links: &mut Vec<Link>, pool: &mut Vec<Signal>, survey: &Survey) {
+    let entries = links.iter().filter(|link| link.inward && link.count == 1);
+    let entering: Vec<Wire> = entries.flat_map(|link| link.fields.clone()).collect();
+    let is_shared = |field: &Wire| {
+        entering.iter().any(|twin| twin.key == field.key && twin.signal.width == field.signal.width)
+    };
+    let is_fork = |link: &mut Link| {
+        link.count > 1
+            && !link.inward
+            && !link.fields.is_empty()
+            && link.fields.iter().all(is_shared)
+    };
+    for fork in Vec::from_iter(links.extract_if(.., is_fork)) {
+        links.extend((0..fork.count as usize).map(|index| {
+            let mut link = Link { count: 1, ..fork.clone() };
+            link.stem.push(index.to_string());
+            for Wire { signal, .. } in &mut link.lines {
+                signal.name = signal.bits(survey).get(index).unwrap_or(&signal.name).clone();
+            }
+            link
+        }));
+    }
+    for Link { fields, count, .. } in links {
+        let misfits = fields.extract_if(.., |field| !field.signal.width.is_multiple_of(*count));
+        pool.extend(misfits.map(|field| field.signal));
     }
 }

@@ -55,6 +55,8 @@ pub(super) struct Link {
     pub fields: Vec<Wire>,
     /// How many ports lie side by side in its pins.
     pub count: u32,
+    /// Whether only the first of those is used.
+    pub only_first: bool,
     /// The memory port that it belongs to, by number.
     pub part: Option<(usize, Part)>,
     pub latency: u32,
@@ -66,8 +68,21 @@ pub(super) struct Link {
 impl Link {
     pub fn new(protocol: Protocol, inward: bool, stem: Vec<String>, lines: Vec<Wire>) -> Self {
         let count = lines.first().map_or(1, |line| line.signal.width);
-        let (name, fields, part, latency, overrun, remarks) = Default::default();
-        Self { name, protocol, inward, stem, lines, fields, count, part, latency, overrun, remarks }
+        let (name, fields, only_first, part, latency, overrun, remarks) = Default::default();
+        Self {
+            name,
+            protocol,
+            inward,
+            stem,
+            lines,
+            fields,
+            count,
+            only_first,
+            part,
+            latency,
+            overrun,
+            remarks,
+        }
     }
 
     pub fn is(&self, handshake: &'static str) -> bool {

@@ -9,6 +9,7 @@ mod link;
 mod memories;
 mod native;
 mod signal;
+mod status;
 mod streams;
 mod table;
 #[cfg(test)]

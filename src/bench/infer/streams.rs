@@ -3,7 +3,9 @@
 use toml::Value;
 
 use super::draft::{Draft, Readings};
+use super::fields::SELECTS;
 use super::link::{Link, Protocol};
+use super::signal::Signal;
 use super::table::Table;
 use crate::amba::Bus;
 
@@ -49,6 +51,20 @@ pub(super) fn checks(draft: &Draft) -> Vec<Readings> {
     checks
 }
 
+/// A multiplexer whose select is tied to 0 serves only its first input.
+pub(super) fn keep_selected(links: &mut Vec<Link>, pool: &mut Vec<Signal>) {
+    let select = pool.iter().find(|signal| signal.is_input && signal.says(SELECTS));
+    let entries: u32 = links.iter().filter(|link| link.inward).map(|link| link.count).sum();
+    let exits: u32 = links.iter().filter(|link| !link.inward).map(|link| link.count).sum();
+    let is_multiplexer = entries > 1 && exits == 1 && links.iter().all(Link::is_stream);
+    let Some(select) = select.filter(|_| is_multiplexer) else { return };
+    links[0].only_first = true;
+    links[0].remarks.push(format!("Only the first input is used, as `{}` is tied.", select.name));
+    for unused in links.extract_if(1.., |link| link.inward) {
+        pool.extend(unused.wires().map(|wire| wire.signal.clone()));
+    }
+}
+
 fn protocol_only(links: &[&Link]) -> Table {
     Table::default().remark(format!(
         "The data of {} is unchecked: only the protocol is. To check it, add a [scoreboard.NAME] \
@@ -91,7 +107,9 @@ impl Flow<'_> {
             // Operands go in, so `data` is a result.
             _ => ignored.extend(outs.iter().filter(|out| out.0 == "data" && ins.contains(out))),
         }
-        if ignored.len() == outs.len() && !(ins.is_empty() && outs.is_empty()) {
+        // Items that carry nothing can still be counted, unless several inputs may be joined.
+        let is_single = self.from.len() == 1 && self.from[0].count == 1;
+        if ignored.len() == outs.len() && !(ins.is_empty() && outs.is_empty() && is_single) {
             return None;
         }
         let ignored: Vec<&str> = ignored.iter().map(|field| field.0).collect();

@@ -128,6 +128,17 @@ fn amba_ports_get_a_prefix_and_flattened_ones_a_count() {
     assert_has(&text, &["count = 4\nprefix = \"s_axis_\"", "from = \"s_axis\"", "0: pause_req."]);
 }
 
+#[test]
+fn selects_route_a_demultiplexer_and_narrow_a_multiplexer_to_its_first_input() {
+    let text = bench("valid_i data_i:8 sel_i ready_i:2", "ready_o valid_o:2 data_o:8");
+    assert_has(
+        &text,
+        &["valid = \"valid_o[1]\", ready = \"ready_i[1]\", data = \"data_o\"", "route = \"sel\""],
+    );
+    let text = bench("valid_i:4 data_i:32 sel_i:2 ready_i", "ready_o:4 valid_o data_o:8");
+    assert_has(&text, &["slice = [0, 4]", "tied to 0: sel_i."]);
+}
+
 proptest::proptest! {
     #[test]
     fn any_ports_give_a_file_that_parses(

@@ -11,6 +11,7 @@ const NOT_CLOCKS: &[&str] = &[
 ];
 const NOT_RESETS: &[&str] =
     &["done", "busy", "val", "value", "valid", "ack", "en", "addr", "vec", "vector", "mode"];
+const FLUSHES: &[&str] = &["flush", "clear", "clr", "sclr"];
 /// What a reset may be called in a design that has none by the usual names.
 const RARE_RESETS: &[&str] = &["clr", "clear", "aclr", "sclr", "clrn", "res", "por", "init"];
 
@@ -20,6 +21,8 @@ pub(super) struct Reset {
     pub active_low: bool,
     /// What the polarity rests on.
     pub evidence: &'static str,
+    /// Whether it only empties the design.
+    pub is_flush: bool,
 }
 
 /// Takes the inputs that clock registers, and those that are named as clocks.
@@ -51,6 +54,18 @@ pub(super) fn unusual_reset(pool: &mut Vec<Signal>) -> Option<Reset> {
 }
 
 impl Reset {
+    /// The flush that `signal` is, if it is named as one.
+    pub fn flush(signal: &Signal) -> Option<Self> {
+        let is_named = signal.says(FLUSHES)
+            && without(&without(&signal.words, FLUSHES), &["n", "fifo", "sync"]).is_empty();
+        (is_named && signal.is_input && signal.width == 1).then(|| Self {
+            signal: signal.clone(),
+            active_low: signal.is_negated(),
+            evidence: "by its name",
+            is_flush: true,
+        })
+    }
+
     /// A name that says active low is believed over the netlist: a design that contradicts its own
     /// port is wrong, and the bench should show that.
     fn new(signal: Signal) -> Self {
@@ -64,7 +79,7 @@ impl Reset {
             (_, std::cmp::Ordering::Equal) => (says_low || hints_low, "by its name"),
             _ => (low > high, "as the RTL uses it"),
         };
-        Self { signal, active_low, evidence }
+        Self { signal, active_low, evidence, is_flush: false }
     }
 }
 

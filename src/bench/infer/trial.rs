@@ -7,15 +7,24 @@ use std::cell::OnceCell;
 
 use super::draft::Draft;
 use super::link::{Link, Protocol};
+use super::status::Buffer;
 use super::text;
+use super::timing::Reset;
 use crate::base::{Result, Source};
-use crate::bench::{Bench, BenchFile, Keep, RunSpec, Target};
+use crate::bench::{Bench, BenchFile, RunSpec, Target};
 use crate::sim::{Design, Library, Variant};
-use crate::vip::Outcome;
+use crate::vip::{Env, Outcome};
 
-const SHORT: u64 = 3_000;
-/// Long enough to fill a FIFO many times.
-const LONG: u64 = 40_000;
+/// How many tied inputs are tried as the enable of a design that stands still.
+const MOST_ENABLES: usize = 8;
+
+/// How many cycles a trial lasts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Length {
+    Short = 3_000,
+    /// Enough to fill a FIFO many times. It has resets in mid-traffic.
+    Long = 40_000,
+}
 
 pub(super) struct Trials<'a> {
     design: &'a Design,
@@ -29,6 +38,7 @@ impl<'a> Trials<'a> {
     }
 
     pub fn settle(&self, draft: &mut Draft) -> Result<()> {
+        self.settle_ties(draft)?;
         self.settle_phases(draft)?;
         for at in 0..draft.links.len() {
             if draft.links[at].may_be_late() {
@@ -39,7 +49,71 @@ impl<'a> Trials<'a> {
             let readings = 0..draft.checks[at].len();
             self.choose(draft, readings, |draft, reading| draft.checks[at].swap(0, reading))?;
         }
-        (0..draft.links.len()).try_for_each(|at| self.settle_overrun(draft, at))
+        (0..draft.links.len()).try_for_each(|at| self.settle_overrun(draft, at))?;
+        self.settle_flushes(draft)?;
+        self.settle_status(draft)
+    }
+
+    /// `flush` may also mean "send what you have", and `clear` may be for statistics. In a FIFO
+    /// both must empty it, whatever the trial shows, unless its own assertion forbids that.
+    fn settle_flushes(&self, draft: &mut Draft) -> Result<()> {
+        if draft.clocks.len() != 1 || draft.resets.is_empty() || !draft.checks_streams() {
+            return Ok(());
+        }
+        let is_fifo = Buffer::of(draft).is_some_and(|buffer| buffer.is_fifo());
+        for flush in Vec::from_iter(draft.rest.iter().filter_map(Reset::flush)) {
+            let mut flushed = draft.clone();
+            flushed.rest.retain(|signal| *signal != flush.signal);
+            flushed.resets.push(flush);
+            if self.holds(&flushed, is_fifo)? {
+                *draft = flushed;
+            }
+        }
+        Ok(())
+    }
+
+    fn settle_status(&self, draft: &mut Draft) -> Result<()> {
+        let Some(buffer) = Buffer::of(draft).filter(|_| draft.checks_streams()) else {
+            return Ok(());
+        };
+        let (bench, spec) = self.bench(draft, Length::Long)?;
+        let Ok(mut env) = bench.environment(&spec) else { return Ok(()) };
+        let recorder = buffer.record(&mut env)?;
+        if env.simulate().is_ok_and(|outcome| outcome.failure.is_none()) {
+            let (tables, checked) = buffer.tables(&recorder.borrow());
+            draft.rest.retain(|signal| !checked.contains(&signal.name));
+            draft.checks.push(vec![tables]);
+        }
+        Ok(())
+    }
+
+    /// Whether to keep a harsher draft: it passes, or it `is_meant` to and no assertion objects.
+    fn holds(&self, draft: &Draft, is_meant: bool) -> Result<bool> {
+        let failure = self.run(draft, Length::Long)?.map(|outcome| outcome.failure);
+        Ok(failure.is_some_and(|it| it.is_none_or(|it| is_meant && !it.rule.starts_with("rtl."))))
+    }
+
+    /// A design that stands still may need an enable, or settings other than 0.
+    fn settle_ties(&self, draft: &mut Draft) -> Result<()> {
+        let inputs = draft.rest.iter().filter(|signal| signal.is_input);
+        let (bits, settings): (Vec<_>, Vec<_>) = inputs.partition(|signal| signal.width == 1);
+        let mut options: Vec<Vec<String>> = vec![Vec::new()];
+        options.extend(bits.iter().take(MOST_ENABLES).map(|bit| vec![bit.name.clone()]));
+        options.extend(
+            (!settings.is_empty()).then(|| settings.iter().map(|s| s.name.clone()).collect()),
+        );
+        if options.len() == 1 || draft.links.is_empty() {
+            return Ok(());
+        }
+        let outcome = self.run(draft, Length::Short)?;
+        let failure =
+            outcome.filter(|outcome| outcome.checks == 0).and_then(|outcome| outcome.failure);
+        if failure.is_none_or(|failure| {
+            !failure.rule.ends_with("STUCK") && !failure.rule.ends_with("MISSING")
+        }) {
+            return Ok(());
+        }
+        self.choose(draft, &options, |draft, names| draft.raised.clone_from(names))
     }
 
     /// `req` and `ack` are the names of three handshakes. A design uses one of them throughout.
@@ -48,9 +122,8 @@ impl<'a> Trials<'a> {
             return Ok(());
         }
         // A two-phase design also passes as four-phase, and only data tells the converse apart.
-        let checks_data = draft.checks.iter().any(|readings| readings[0][0].is_filled());
         let mut order = ["four_phase", "valid_ready", "two_phase"];
-        order.rotate_right(checks_data.into());
+        order.rotate_right(draft.checks_streams().into());
         self.choose(draft, order, |draft, handshake| {
             for link in draft.links.iter_mut().filter(|link| link.is("four_phase")) {
                 link.protocol = Protocol::Bare(handshake);
@@ -85,11 +158,7 @@ impl<'a> Trials<'a> {
             || guard == Guard::None && others.any(|(_, guard)| guard == Guard::Plain);
         let mut pushed = draft.clone();
         pushed.links[at].overrun = true;
-        let overrun = match self.run(&pushed, LONG)?.map(|outcome| outcome.failure) {
-            None => false,
-            Some(None) => true,
-            Some(Some(failure)) => is_meant && !failure.rule.starts_with("rtl."),
-        };
+        let overrun = self.holds(&pushed, is_meant)?;
         let enable = &link.lines[0].signal.name;
         let remark = match overrun {
             true => format!("Assumed: the design ignores `{enable}` while {flag}."),
@@ -113,8 +182,9 @@ impl<'a> Trials<'a> {
         for option in options.clone().filter(|_| options.clone().nth(1).is_some()) {
             let mut changed = draft.clone();
             apply(&mut changed, option);
-            let score =
-                self.run(&changed, SHORT)?.map(|o| (o.failure.is_none(), o.checks, o.transfers));
+            let score = self
+                .run(&changed, Length::Short)?
+                .map(|o| (o.failure.is_none(), o.checks, o.transfers));
             if best.is_none_or(|(_, best)| score > best) {
                 best = Some((option, score));
             }
@@ -126,8 +196,13 @@ impl<'a> Trials<'a> {
         Ok(())
     }
 
-    /// Runs the first test of a draft. There is no outcome if the draft does not fit the design.
-    fn run(&self, draft: &Draft, cycles: u64) -> Result<Option<Outcome>> {
+    /// There is no outcome if the draft does not fit the design.
+    fn run(&self, draft: &Draft, length: Length) -> Result<Option<Outcome>> {
+        let (bench, spec) = self.bench(draft, length)?;
+        Ok(bench.environment(&spec).and_then(Env::simulate).ok())
+    }
+
+    fn bench(&self, draft: &Draft, length: Length) -> Result<(Bench, RunSpec)> {
         let library = match self.library.get() {
             Some(library) => library.clone(),
             None => Library::build(self.design, Variant::default())?,
@@ -136,8 +211,10 @@ impl<'a> Trials<'a> {
         let source = Source::new(self.design.base.join("bench.toml"), &text(&draft.tables()));
         let (name, file) = (library.top().to_owned(), BenchFile::parse(&source)?);
         let bench = Bench::complete(name, Target::default(), file, source, library)?;
-        let spec = RunSpec { cycles: Some(cycles), ..RunSpec::new(&bench.select(&[])?[0].name, 1) };
-        Ok(bench.run(&spec, &Keep::default()).ok().map(|record| record.outcome))
+        let tests = bench.select(&[])?;
+        let test = tests.iter().find(|test| test.resets == (length == Length::Long));
+        let spec = RunSpec::new(&test.unwrap_or(&tests[0]).name, 1);
+        Ok((bench, RunSpec { cycles: Some(length as u64), ..spec }))
     }
 }
 

@@ -6,11 +6,13 @@ module trusting (
   input  logic       WREN, RDEN,
   input  logic [7:0] DIN,
   output logic [7:0] DOUT,
-  output logic       FULL, EMPTY
+  output logic       FULL, EMPTY,
+  output logic [2:0] COUNT
 );
   logic [7:0] slots[4];
   logic [2:0] head, tail;
   assign DOUT = slots[head[1:0]];
+  assign COUNT = tail - head;
   assign EMPTY = head == tail;
   assign FULL = (head ^ tail) == 3'b100;
   always_ff @(posedge CK) begin
@@ -87,16 +89,16 @@ endmodule
 
 // Sends each word as two bytes, the high one first.
 module halves (
-  input  logic        clk, rst,
+  input  logic        clk, rst, running,
   input  logic        in_valid, out_ready,
   output logic        in_ready, out_valid,
   input  logic [15:0] in_data,
   output logic [7:0]  out_data
 );
   logic second;
-  assign out_valid = in_valid;
+  assign out_valid = in_valid && running;
   assign out_data = second ? in_data[7:0] : in_data[15:8];
-  assign in_ready = second && out_ready;
+  assign in_ready = second && out_ready && running;
   always_ff @(posedge clk) second <= !rst && second ^ (out_valid && out_ready);
 endmodule
 
