@@ -18,7 +18,7 @@ module async_ram (
   always_ff @(posedge clk) begin
     strobe_q <= {strobe_q[0], strobe};
     done <= strobe_q[1];
-    if (strobe_q[1] && !done) begin
+    if (strobe_q[1] && !done && !rst) begin
       if (write) words_q[address] <= dq;
       read_q <= words_q[address];
       driving_q <= !write;

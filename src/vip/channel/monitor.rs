@@ -78,7 +78,13 @@ impl Monitor {
             match (field.late, vector) {
                 (true, _) => late.add(pin, place),
                 (false, Vector::Reply) => replies.add(pin, place),
-                (false, _) if field.tristate.is_some() => replies.add(pin, place),
+                (false, _) if field.tristate.is_some() => {
+                    replies.add(pin, place);
+                    // What the bench drives is known from the offer on.
+                    if config.side == Side::Source {
+                        forward.add(pin, place);
+                    }
+                }
                 (false, _) => forward.add(pin, place),
             }
             reset_values.extend(field.reset.clone().map(|value| (pin.clone(), value)));

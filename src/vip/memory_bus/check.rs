@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{MemoryConfig, Port};
 use crate::vip::traffic::Tags;
-use crate::vip::{Access, Component, Cx, Env, Lanes, Memory, MemoryScoreboard, Rule};
+use crate::vip::{Access, Component, Cx, Env, Lanes, Memory, MemoryScoreboard, Rule, Side};
 
 /// A request that has had no answer.
 struct Request {
@@ -56,8 +56,9 @@ impl MemoryCheck {
         contents: Memory,
     ) -> Self {
         let watch = |(port, tags): (Port, Tags)| {
-            let fields = &env[port.routes.by_direction[1].requests.channel].config().fields;
-            let known_late = fields.iter().any(|field| field.tristate.is_some());
+            let writes = env[port.routes.by_direction[1].requests.channel].config();
+            let known_late = writes.side != Side::Source
+                && writes.fields.iter().any(|field| field.tristate.is_some());
             Watched { port, tags, open: VecDeque::new(), known_late }
         };
         let ports: Vec<Watched> = ports.map(watch).collect();
