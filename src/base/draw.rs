@@ -111,9 +111,10 @@ impl Draw {
         let selector = word.wrapping_mul(GOLDEN_GAMMA) >> 32;
         let bit = ((selector & 0xffff) * u64::from(width.min(64))) >> 16;
         let (one, small) = (1u64 << bit, selector >> 16 & 7);
-        // A table, because a branch on random data is mispredicted.
-        let choices = [0, !0, one, !one, one - 1, !(one - 1), small, !small, word];
-        choices[(selector >> 27).min(8) as usize] & mask(width)
+        // No branch, because one on random data is mispredicted.
+        let kind = selector >> 27;
+        let corner = [0, one, one - 1, small][kind as usize >> 1 & 3] ^ (kind & 1).wrapping_neg();
+        std::hint::select_unpredictable(kind < 8, corner, word) & mask(width)
     }
 
     /// As [`Draw::value`], for a value of any width.

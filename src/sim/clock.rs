@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Model, Pin};
+use super::{Model, Pin, Wire};
 use crate::base::{Choices, Context, Draw, Error, Frequency, OneOrMany, Result, Time};
 
 /// A clock: a `[clock.NAME]` table of a bench file. It starts low.
@@ -67,6 +67,8 @@ impl ClockId {
 pub(super) struct Clock {
     pub name: String,
     pins: Vec<Pin>,
+    /// The first pin, which is nearly always the only one, and the rest.
+    wires: (Option<Wire>, Vec<Wire>),
     pub high_time: Time,
     pub low_time: Time,
     jitter: Time,
@@ -105,9 +107,12 @@ impl Clock {
             let limit = high_time.min(low_time) / 2;
             return Err(error.help(format!("keep it below {limit}")).key("jitter"));
         }
+        let pins = one_bit_inputs(name, config.pin.as_deref(), model).key("pin")?;
+        let mut wires = pins.iter().map(|pin| pin.wire(false));
         Ok(Self {
             name: name.to_owned(),
-            pins: one_bit_inputs(name, config.pin.as_deref(), model).key("pin")?,
+            wires: (wires.next(), wires.collect()),
+            pins,
             high_time,
             low_time,
             jitter: config.jitter,
@@ -135,10 +140,11 @@ impl Clock {
         &self.pins
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn put(&mut self, high: bool) {
         self.high = high;
-        self.pins.iter().for_each(|pin| pin.put(high.into()));
+        self.wires.0.iter().for_each(|wire| wire.put(high));
+        self.wires.1.iter().for_each(|wire| wire.put(high));
     }
 
     /// Schedules the fall that follows a whole regular cycle, which ended with a rise at `now`.

@@ -16,6 +16,11 @@ pub(crate) struct Edges {
     pub rising: u64,
 }
 
+impl Edges {
+    /// A whole cycle of the only clock.
+    pub const CYCLE: Self = Self { falling: 1, rising: 1 };
+}
+
 /// When a [watcher](crate::vip::Env::watch) is called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Moment {
@@ -121,23 +126,28 @@ impl Kernel {
         if clock.rises_next { clock.next + clock.high_time } else { clock.next }
     }
 
-    /// Moves to the next edge or model event, or to `alarm` if that is sooner, and lowers the
-    /// clocks that fall there.
-    #[inline]
-    pub fn advance(&mut self, alarm: Time) -> Edges {
-        if let (true, [clock]) = (self.whole_cycles, &mut self.clocks[..]) {
-            let rise = clock.next + clock.low_time;
-            if !clock.rises_next && rise < alarm {
-                (self.now, self.rest_of_step, self.unsettled) = (clock.next, clock.low_time, true);
-                clock.put(false);
-                clock.skip_to_fall_after(rise);
-                return Edges { falling: 1, rising: 1 };
-            }
+    /// Lowers the only clock for a step that is a whole cycle, unless `alarm` falls within that.
+    #[inline(always)]
+    pub fn begin_cycle(&mut self, alarm: Time) -> bool {
+        let (true, Some(clock)) = (self.whole_cycles, self.clocks.first_mut()) else {
+            return false;
+        };
+        let rise = clock.next + clock.low_time;
+        if clock.rises_next || rise >= alarm {
+            return false;
         }
-        self.advance_to_next_event(alarm)
+        (self.now, self.rest_of_step, self.unsettled) = (clock.next, clock.low_time, true);
+        clock.put(false);
+        clock.skip_to_fall_after(rise);
+        true
     }
 
-    fn advance_to_next_event(&mut self, alarm: Time) -> Edges {
+    /// Moves to the next edge or model event, or to `alarm` if that is sooner, and lowers the
+    /// clocks that fall there.
+    pub fn advance(&mut self, alarm: Time) -> Edges {
+        if self.begin_cycle(alarm) {
+            return Edges::CYCLE;
+        }
         let own = if self.model.has_delays() { self.model.next_event() } else { None };
         let other = own.unwrap_or(Time::NEVER).min(alarm).max(self.now);
         self.now = self.clocks.iter().fold(other, |soonest, clock| soonest.min(clock.next));
@@ -159,7 +169,7 @@ impl Kernel {
     }
 
     /// Lets the model respond to what was driven, and moves to the instant of sampling.
-    #[inline]
+    #[inline(always)]
     pub fn settle(&mut self, edges: Edges) -> Result<(), Stop> {
         if self.unsettled {
             self.eval(Moment::Settled, edges.rising == 0 || self.rest_of_step != Time::ZERO)?;
@@ -172,7 +182,7 @@ impl Kernel {
     }
 
     /// Raises the clocks that rise in this step.
-    #[inline]
+    #[inline(always)]
     pub fn rise(&mut self, edges: Edges) -> Result<(), Stop> {
         let mut rising = edges.rising;
         while rising != 0 {
@@ -184,7 +194,7 @@ impl Kernel {
 
     /// Evaluates the model. A wave file takes one dump for each instant, so only the `last`
     /// evaluation of an instant is dumped, or one that stops the model.
-    #[inline]
+    #[inline(always)]
     pub fn eval(&mut self, moment: Moment, last: bool) -> Result<(), Stop> {
         let result = self.model.eval(self.now);
         if self.now >= self.watched_from {

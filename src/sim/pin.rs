@@ -22,6 +22,8 @@ enum Access {
     U16,
     U32,
     U64,
+    /// Two whole 32-bit words, as one 64-bit port among several has.
+    Pair,
     /// Several 32-bit words.
     Words,
 }
@@ -67,12 +69,14 @@ impl Pin {
 
     fn narrow(mut self, lsb: u32, width: u32) -> Self {
         let mut lsb = lsb + u32::from(self.shift);
-        if self.access == Access::Words {
+        if matches!(self.access, Access::Words | Access::Pair) {
             self.address = self.address.wrapping_add(lsb as usize / 32 * 4);
             lsb %= 32;
-            if lsb + width <= 32 {
-                self.access = Access::U32;
-            }
+            self.access = match (lsb, width) {
+                _ if lsb + width <= 32 => Access::U32,
+                (0, 64) => Access::Pair,
+                _ => Access::Words,
+            };
         }
         Self { shift: lsb as u8, width, mask: mask(width.min(64)), ..self }
     }
@@ -141,7 +145,11 @@ impl Pin {
                 Access::U16 => (*self.address.cast::<u16>()).into(),
                 Access::U32 => (*self.address.cast::<u32>()).into(),
                 Access::U64 => *self.address.cast::<u64>(),
-                Access::Words => return self.get_word(0),
+                Access::Pair => {
+                    let low = self.address.cast::<svBitVecVal>();
+                    u64::from(*low) | u64::from(low.add(1).read_volatile()) << 32
+                }
+                Access::Words => return self.get_straddling(),
             }
         };
         (whole >> self.shift) & self.mask
@@ -163,8 +171,22 @@ impl Pin {
             Access::U16 => merge!(u16),
             Access::U32 => merge!(u32),
             Access::U64 => merge!(u64),
+            // SAFETY: both words are the pin's own.
+            Access::Pair => unsafe { self.address.cast::<u64>().write_unaligned(value) },
             Access::Words => self.write_words(&[value]),
         }
+    }
+
+    /// Its lowest bit, as a handshake line or a clock. If `inverted`, 0 reads as true.
+    pub(crate) fn wire(&self, inverted: bool) -> Wire {
+        let (address, mask) =
+            (self.address.wrapping_add(usize::from(self.shift / 8)), 1 << (self.shift % 8));
+        Wire { address, mask, idle: if inverted { mask } else { 0 }, _origin: self.origin.clone() }
+    }
+
+    #[inline(never)]
+    fn get_straddling(&self) -> u64 {
+        self.get_word(0)
     }
 
     /// Copies its value into as many of `words` as it takes, lowest first.
@@ -247,6 +269,36 @@ impl Pin {
                 *place = (*place & !own) | (shifted as u32 & own);
             }
         }
+    }
+}
+
+/// One bit of a model, reached without a branch. It too keeps its model's memory alive.
+#[derive(Clone)]
+pub(crate) struct Wire {
+    address: *mut u8,
+    mask: u8,
+    /// The masked byte that stands for false.
+    idle: u8,
+    _origin: Rc<Origin>,
+}
+
+impl Wire {
+    /// A stand-in for a line that a design lacks: it reads as true and drives nothing.
+    pub fn always_true(&self) -> Self {
+        Self { mask: 0, idle: 1, ..self.clone() }
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> bool {
+        // SAFETY: the byte is inside the model, which is only ever used by this thread.
+        unsafe { *self.address & self.mask != self.idle }
+    }
+
+    #[inline(always)]
+    pub fn put(&self, active: bool) {
+        let bit = (u8::from(active).wrapping_neg() ^ self.idle) & self.mask;
+        // SAFETY: as for `get`.
+        unsafe { *self.address = *self.address & !self.mask | bit }
     }
 }
 

@@ -164,13 +164,19 @@ impl Scheduler {
     }
 
     /// Counts an edge of each clock in the set, and wakes the tasks that waited for it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn count_edges(&self, mut rising: u64) {
         while rising != 0 {
             let edges = &self.edges[rising.trailing_zeros() as usize % ClockId::LIMIT];
             edges.set(edges.get() + 1);
             rising &= rising - 1;
         }
+        if !self.edge_waiters.borrow().is_empty() {
+            self.wake_edge_waiters();
+        }
+    }
+
+    fn wake_edge_waiters(&self) {
         let mut waiters = self.edge_waiters.borrow_mut();
         let mut index = 0;
         while let Some(&(clock, target, _)) = waiters.get(index) {
@@ -193,6 +199,7 @@ impl Scheduler {
         any
     }
 
+    #[inline(never)]
     fn poll_woken(&self) {
         let mut tasks = self.tasks.borrow_mut();
         if !self.spawned.borrow().is_empty() {

@@ -119,7 +119,7 @@ impl Signals {
     }
 
     /// Drives the writes that waited for one of these clocks.
-    #[inline]
+    #[inline(always)]
     pub fn drive(&self, falling: u64) {
         self.drive_where(|due| due & falling != 0);
     }
@@ -129,7 +129,7 @@ impl Signals {
         self.drive_where(|due| due == u64::MAX);
     }
 
-    #[inline]
+    #[inline(never)]
     fn drive_where(&self, is_due: impl Fn(u64) -> bool) {
         let (writes, mut kept) = (&mut *self.queue.writes.borrow_mut(), 0);
         for at in 0..writes.len() {

@@ -98,6 +98,11 @@ impl<C: Comparer> Scoreboard<C> {
     /// The reference model's side: predicts a transaction.
     #[inline]
     pub fn expect(&mut self, key: u64, expected: C::Expected) {
+        self.expect_since(self.run.now(), key, expected);
+    }
+
+    #[inline]
+    pub(super) fn expect_since(&mut self, time: Time, key: u64, expected: C::Expected) {
         self.required += usize::from(!self.comparer.is_optional(&expected));
         let lane = if key < DENSE_KEYS {
             if self.dense.len() <= key as usize {
@@ -107,7 +112,7 @@ impl<C: Comparer> Scoreboard<C> {
         } else {
             self.sparse.entry(key).or_insert_with(|| self.spare_lanes.pop().unwrap_or_default())
         };
-        lane.push_back((self.run.now(), expected));
+        lane.push_back((time, expected));
     }
 
     /// The monitor's side: checks a transaction. Returns the prediction that it matched and when

@@ -3,7 +3,7 @@
 use super::supervisor::Verdict;
 use super::{Channel, Env};
 use crate::base::Time;
-use crate::sim::{Moment, Stop};
+use crate::sim::{Edges, Moment, Stop};
 
 impl Env {
     /// Runs from power-on until the run has drained, failed or been stopped by the design.
@@ -36,13 +36,25 @@ impl Env {
                 }
                 Verdict::Stuck(evidence) => return self.finish(Some(evidence)),
             }
-            for _ in 0..self.supervisor.interval(self.cx.cycle()) {
-                self.step()?;
-                if self.cx.run.0.attention.get() {
-                    break;
-                }
+            self.steps(self.supervisor.interval(self.cx.cycle()))?;
+        }
+    }
+
+    /// Takes `count` steps, or fewer if something needs attention.
+    #[inline(never)]
+    fn steps(&mut self, count: u32) -> Result<(), Stop> {
+        for _ in 0..count {
+            let alarm = self.cx.alarm().min(self.resets.due);
+            if self.resets.steady && self.kernel.begin_cycle(alarm) {
+                self.step::<true>(Edges::CYCLE)?;
+            } else {
+                self.step_in_general(alarm)?;
+            }
+            if self.cx.run.0.attention.get() {
+                break;
             }
         }
+        Ok(())
     }
 
     fn power_on(&mut self) -> Result<(), Stop> {
@@ -60,10 +72,8 @@ impl Env {
         self.kernel.eval(Moment::Settled, true)
     }
 
-    /// Drives, settles, samples and raises the clocks: a whole cycle if there is one clock.
-    #[inline(always)]
-    fn step(&mut self) -> Result<(), Stop> {
-        let alarm = self.cx.alarm().min(self.resets.due);
+    #[inline(never)]
+    fn step_in_general(&mut self, alarm: Time) -> Result<(), Stop> {
         let edges = self.kernel.advance(alarm);
         if self.kernel.now() >= alarm {
             self.ring();
@@ -71,9 +81,16 @@ impl Env {
         if !self.resets.steady {
             self.resets.before_drive(edges.falling, &mut self.kernel, &self.cx);
         }
+        self.step::<false>(edges)
+    }
+
+    /// Drives, settles, samples and raises the clocks. `STEADY` says that this is a whole cycle of
+    /// the only clock, out of reset, so that everything takes part.
+    #[inline(always)]
+    fn step<const STEADY: bool>(&mut self, edges: Edges) -> Result<(), Stop> {
         let driven = edges.falling & self.resets.driven;
         for channel in &mut self.cx.channels {
-            if driven & channel.clock().bit() != 0 {
+            if STEADY || driven & channel.clock().bit() != 0 {
                 channel.drive();
             }
         }
@@ -85,12 +102,12 @@ impl Env {
 
         self.cx.set_time(self.kernel.now());
         self.cx.count_edges(edges.rising);
-        if !self.resets.steady {
+        if !STEADY && !self.resets.steady {
             self.resets.before_sample(edges.rising, &self.kernel, &self.cx);
         }
-        let sampled = edges.rising & self.resets.live;
+        let sampled = edges.rising & if STEADY { !0 } else { self.resets.live };
         for channel in &mut self.cx.channels {
-            if sampled & channel.clock().bit() != 0 {
+            if STEADY || sampled & channel.clock().bit() != 0 {
                 channel.sample();
             } else {
                 channel.skip();
@@ -107,7 +124,7 @@ impl Env {
         self.kernel.rise(edges)
     }
 
-    #[inline]
+    #[inline(always)]
     fn resume_sequences(&mut self) {
         if self.cx.poll() {
             self.components.iter_mut().for_each(|(_, component)| component.feed(&mut self.cx));

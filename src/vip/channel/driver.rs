@@ -4,7 +4,7 @@ use super::lanes::Lanes;
 use super::monitor::Monitor;
 use super::{ChannelConfig, Handshake, Line, Side};
 use crate::base::{Bits, bits};
-use crate::sim::Pin;
+use crate::sim::{Pin, Wire};
 use crate::vip::layout::Items;
 use crate::vip::pace::Pacer;
 use crate::vip::{Field, Layout, Run, Vector};
@@ -105,7 +105,28 @@ impl Driver {
         }
     }
 
-    #[inline]
+    /// Drives the bench's line of a [plain](Monitor::plain) channel, and a source's fields.
+    #[inline(always)]
+    pub fn drive_plain(&mut self, seen: &Monitor, [valid, ready]: &[Wire; 2]) {
+        match seen.config.side {
+            Side::Source => {
+                let go = self.pacer.go() & self.allowed;
+                valid.put(self.presenting || self.present::<true>(go));
+            }
+            Side::Sink => {
+                let want = self.pacer.go() & self.allowed;
+                ready.put(self.is_ready(want, seen.waited > 0));
+            }
+            Side::Monitor => {}
+        }
+    }
+
+    #[inline(always)]
+    fn is_ready(&mut self, want: bool, waiting: bool) -> bool {
+        self.pacer.starved &= !waiting;
+        want & (waiting | !self.pacer.after_valid)
+    }
+
     pub fn drive_source(&mut self, seen: &Monitor) {
         let config = &seen.config;
         // A design with no `valid` pin takes an item in every cycle, so there can be no gaps.
@@ -116,7 +137,7 @@ impl Driver {
             _ => true,
         };
         if !self.presenting {
-            self.present(go & open & self.allowed);
+            self.present::<false>(go & open & self.allowed);
         }
         if let Some(valid) = &config.valid {
             valid.put(match config.handshake {
@@ -133,7 +154,6 @@ impl Driver {
         }
     }
 
-    #[inline]
     pub fn drive_sink(&mut self, seen: &Monitor) {
         let config = &seen.config;
         if config.latency > 0 {
@@ -141,20 +161,17 @@ impl Driver {
         }
         let Some(ready) = &config.ready else {
             if config.handshake == Handshake::SetupAccess && !self.presenting {
-                self.present(true);
+                self.present::<false>(true);
             }
             return;
         };
         let waiting = seen.waited > 0;
         let mut want = self.pacer.go() & self.allowed;
         if !self.prompt.is_empty() {
-            want = self.presenting || self.present(want);
+            want = self.presenting || self.present::<false>(want);
         }
         self.accepting = match config.handshake {
-            Handshake::ValidReady | Handshake::ValidOnly => {
-                self.pacer.starved &= !waiting;
-                want & (waiting | !self.pacer.after_valid)
-            }
+            Handshake::ValidReady | Handshake::ValidOnly => self.is_ready(want, waiting),
             // Outside the access phase `ready` must not matter.
             Handshake::SetupAccess if !waiting => self.pacer.noise().is_some_and(|n| n & 1 == 1),
             Handshake::SetupAccess => want,
@@ -176,24 +193,38 @@ impl Driver {
 
     /// Puts the head of the queue on the pins if there is one and `go`; otherwise rests them.
     #[inline(always)]
-    fn present(&mut self, go: bool) -> bool {
+    fn present<const PLAIN: bool>(&mut self, go: bool) -> bool {
         match self.queue.front() {
             Some(item) if go => {
                 self.prompt.write(item);
-                drive_enables(&self.enables, Some(item));
+                if !PLAIN {
+                    drive_enables(&self.enables, Some(item));
+                }
                 (self.presenting, self.resting) = (true, false);
             }
             _ if self.resting => {}
-            _ => {
-                self.resting = true;
-                drive_enables(&self.enables, None);
-                self.idle.write(&self.idle_item);
-                if let Some(noise) = self.pacer.noise() {
-                    self.noisy.scramble(noise, &mut self.scratch);
-                }
-            }
+            _ => self.rest::<PLAIN>(),
         }
         self.presenting
+    }
+
+    #[inline(never)]
+    fn rest<const PLAIN: bool>(&mut self) {
+        self.resting = true;
+        if !PLAIN {
+            drive_enables(&self.enables, None);
+        }
+        self.idle.write(&self.idle_item);
+        if let Some(noise) = self.pacer.noise() {
+            self.noisy.scramble(noise, &mut self.scratch);
+        }
+    }
+
+    /// Drops the item on the pins, which has been taken.
+    #[inline(always)]
+    pub fn release(&mut self) {
+        self.queue.pop();
+        self.presenting = false;
     }
 
     /// Moves on from what the last edge took.
@@ -204,8 +235,7 @@ impl Driver {
             if let (false, Some(item)) = (self.late.is_empty(), self.queue.front()) {
                 self.owed.push().copy_from_slice(item);
             }
-            self.queue.pop();
-            self.presenting = false;
+            self.release();
         }
         if seen.config.latency > 0 && seen.now.complete {
             match seen.config.side {

@@ -25,34 +25,50 @@ impl Lanes {
         self.narrow.is_empty() && self.wide.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, item: &mut [u64]) {
         for (pin, word) in &self.narrow {
             item[*word] = pin.get();
         }
-        for (pin, words) in &self.wide {
-            pin.read(&mut item[words.clone()]);
+        if !self.wide.is_empty() {
+            self.read_wide(item);
         }
     }
 
-    #[inline]
+    #[inline(never)]
+    fn read_wide(&self, item: &mut [u64]) {
+        self.wide.iter().for_each(|(pin, words)| pin.read(&mut item[words.clone()]));
+    }
+
+    #[inline(always)]
     pub fn write(&self, item: &[u64]) {
         for (pin, word) in &self.narrow {
             pin.put(item[*word]);
         }
-        for (pin, words) in &self.wide {
-            pin.write(&item[words.clone()]);
+        if !self.wide.is_empty() {
+            self.write_wide(item);
         }
     }
 
+    #[inline(never)]
+    fn write_wide(&self, item: &[u64]) {
+        self.wide.iter().for_each(|(pin, words)| pin.write(&item[words.clone()]));
+    }
+
     /// Whether the pins hold `item`. Wide pins are read into `scratch`.
-    #[inline]
+    #[inline(always)]
     pub fn hold(&self, item: &[u64], scratch: &mut [u64]) -> bool {
-        self.narrow.iter().fold(0, |changed, (pin, word)| changed | (pin.get() ^ item[*word])) == 0
-            && self.wide.iter().all(|(pin, words)| {
-                pin.read(&mut scratch[words.clone()]);
-                scratch[words.clone()] == item[words.clone()]
-            })
+        let mut changed = 0;
+        for (pin, word) in &self.narrow {
+            changed |= pin.get() ^ item[*word];
+        }
+        changed == 0 && (self.wide.is_empty() || self.hold_wide(item, scratch))
+    }
+
+    #[inline(never)]
+    fn hold_wide(&self, item: &[u64], scratch: &mut [u64]) -> bool {
+        self.read_wide(scratch);
+        self.wide.iter().all(|(_, words)| scratch[words.clone()] == item[words.clone()])
     }
 
     /// Drives bits derived from `noise` on every pin.

@@ -159,10 +159,13 @@ impl Channel {
         self.lines_before.map_or([false; 2], |before| [before[0] != now[0], before[1] != now[1]])
     }
 
-    #[inline]
+    #[inline(always)]
     fn lines(&self) -> [bool; 2] {
+        if let Some([valid, ready]) = &self.monitor.plain {
+            return [valid.get(), ready.get()];
+        }
         let ChannelConfig { valid, ready, .. } = &self.monitor.config;
-        [valid, ready].map(|line| line.as_ref().is_some_and(|line| line.pin.is_high()))
+        [valid.as_ref().is_some_and(Line::get), ready.as_ref().is_some_and(Line::get)]
     }
 
     /// How many transfers there have been.
@@ -214,11 +217,19 @@ impl Channel {
         self.driver.restart(&self.monitor.config);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn drive(&mut self) {
         if self.monitor.config.watch_moves {
             self.lines_before = Some(self.lines());
         }
+        match &self.monitor.plain {
+            Some(lines) => self.driver.drive_plain(&self.monitor, lines),
+            None => self.drive_in_general(),
+        }
+    }
+
+    #[inline(never)]
+    fn drive_in_general(&mut self) {
         match self.monitor.config.side {
             Side::Source => self.driver.drive_source(&self.monitor),
             Side::Sink => self.driver.drive_sink(&self.monitor),
@@ -226,8 +237,18 @@ impl Channel {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn sample(&mut self) {
+        let Some([valid, ready]) = &self.monitor.plain else { return self.sample_in_general() };
+        let (valid, ready) = (valid.get(), ready.get());
+        self.monitor.sample_plain(valid, ready);
+        if valid & ready & self.driver.presenting {
+            self.driver.release();
+        }
+    }
+
+    #[inline(never)]
+    fn sample_in_general(&mut self) {
         self.monitor.sample(self.driver.presenting || self.monitor.config.side != Side::Source);
         self.driver.advance(&self.monitor);
     }

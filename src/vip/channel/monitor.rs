@@ -6,12 +6,12 @@ use super::lanes::Lanes;
 use super::{ChannelConfig, FieldConfig, Handshake, Line, Side};
 use crate::base::{Bits, Digest};
 use crate::coverage::CoverPoint;
-use crate::sim::Pin;
+use crate::sim::{Pin, Wire};
 use crate::vip::layout::Items;
 use crate::vip::{Layout, Rule, Run, Vector};
 
 /// A gap or a wait of this many cycles is a long one.
-const LONG: u32 = 16;
+const LONG: u64 = 16;
 
 /// What the last rising edge showed.
 #[derive(Clone, Copy, Default)]
@@ -44,8 +44,11 @@ pub(super) struct Monitor {
     replies: Lanes,
     late: Lanes,
     reset_values: Vec<(Pin, Bits)>,
-    /// A valid/ready or valid-only handshake with nothing else to it.
-    plain: bool,
+    /// The `valid` and `ready` of a handshake that has nothing else to it: no clock enable, no
+    /// latency and no replies. Most channels are like that, and they take a shorter way.
+    pub plain: Option<[Wire; 2]>,
+    /// The count of waited cycles at which `WAIT` is broken, or 0.
+    wait_limit: u32,
     pub now: Sample,
     /// The item on offer.
     pub seen: Vec<u64>,
@@ -65,8 +68,8 @@ pub(super) struct Monitor {
     pub credits: u64,
     pub transfers: u64,
     pub digest: Digest,
-    gap: Option<(CoverPoint, usize)>,
-    wait: Option<(CoverPoint, usize)>,
+    gap: Point,
+    wait: Point,
 }
 
 impl Monitor {
@@ -110,11 +113,19 @@ impl Monitor {
             }),
         };
         let (gap, wait) = cover_points(&config, run);
+        let is_plain = matches!(config.handshake, Handshake::ValidReady | Handshake::ValidOnly)
+            && config.enable.is_none()
+            && config.latency == 0
+            && replies.is_empty();
+        let wire = |line: &Line| line.pin.wire(line.inverted);
+        let plain = config.valid.as_ref().filter(|_| is_plain).map(wire).map(|valid| {
+            let ready = config.ready.as_ref().map_or_else(|| valid.always_true(), wire);
+            [valid, ready]
+        });
         Self {
             run: run.clone(),
-            plain: matches!(config.handshake, Handshake::ValidReady | Handshake::ValidOnly)
-                && config.enable.is_none()
-                && config.latency == 0,
+            plain,
+            wait_limit: config.max_wait.map_or(0, |limit| limit.wrapping_add(1)),
             credits: config.credits.into(),
             config,
             layout,
@@ -150,30 +161,26 @@ impl Monitor {
         self.due.clear();
     }
 
-    /// Samples the pins. `presenting` stands in for a missing `valid` pin.
-    #[inline]
-    pub fn sample(&mut self, presenting: bool) {
-        let valid = self.config.valid.as_ref().map_or(presenting, Line::get);
-        let ready = self.config.ready.as_ref().is_none_or(Line::get);
-        if self.plain {
-            self.observe(valid, ready);
-            if self.now.accepted {
-                self.now.complete = true;
-                self.record(false);
-            }
-        } else {
-            self.sample_in_general(valid, ready);
+    /// Samples a [plain](Monitor::plain) channel whose lines are at these levels.
+    #[inline(always)]
+    pub fn sample_plain(&mut self, valid: bool, ready: bool) {
+        self.observe::<true>(valid, ready);
+        if valid & ready {
+            self.record(false);
         }
     }
 
-    fn sample_in_general(&mut self, valid: bool, ready: bool) {
+    /// Samples any channel. `presenting` stands in for a missing `valid` pin.
+    pub fn sample(&mut self, presenting: bool) {
+        let valid = self.config.valid.as_ref().map_or(presenting, Line::get);
+        let ready = self.config.ready.as_ref().is_none_or(Line::get);
         if !self.config.enable.as_ref().is_none_or(Line::get) {
             self.now = Sample::default();
             return;
         }
         self.ticks += 1;
         let (offered, taken) = self.decode(valid, ready);
-        self.observe(offered, taken);
+        self.observe::<false>(offered, taken);
         if self.config.latency == 0 {
             self.now.complete = self.now.accepted;
         } else {
@@ -247,9 +254,10 @@ impl Monitor {
     }
 
     #[inline(always)]
-    fn observe(&mut self, offered: bool, taken: bool) {
-        let (new_offer, accepted) = (offered && self.waited == 0, offered && taken);
-        self.now = Sample { offered, new_offer, accepted, complete: false, enabled: true };
+    fn observe<const PLAIN: bool>(&mut self, offered: bool, taken: bool) {
+        let (new_offer, accepted) = (offered & (self.waited == 0), offered & taken);
+        self.now =
+            Sample { offered, new_offer, accepted, complete: PLAIN & accepted, enabled: true };
         if !offered {
             if self.waited > 0 {
                 self.withdrawn();
@@ -266,17 +274,16 @@ impl Monitor {
         }
         if !taken {
             self.waited = self.waited.saturating_add(1);
-            if self.config.max_wait.is_some_and(|limit| self.waited - 1 == limit) {
+            if self.waited == self.wait_limit {
                 self.waited_too_long();
             }
             return;
         }
-        self.replies.read(&mut self.seen);
-        for (point, cycles) in [(&self.gap, self.idled), (&self.wait, self.waited)] {
-            if let Some((point, last_bin)) = point {
-                point.hit((usize::from(cycles > 0) + usize::from(cycles >= LONG)).min(*last_bin));
-            }
+        if !PLAIN {
+            self.replies.read(&mut self.seen);
         }
+        count_delay(&self.gap, self.idled);
+        count_delay(&self.wait, self.waited);
         (self.waited, self.idled) = (0, 0);
     }
 
@@ -288,7 +295,14 @@ impl Monitor {
         digest.add(self.run.now().as_ps());
         item.iter().for_each(|&word| digest.add(word));
         self.digest = digest;
-        if self.run.is_logging() && self.config.log {
+        if self.run.is_logging() {
+            self.log(item);
+        }
+    }
+
+    #[cold]
+    fn log(&self, item: &[u64]) {
+        if self.config.log {
             self.run.log(&self.config.name, || self.layout.describe(item));
         }
     }
@@ -341,7 +355,15 @@ impl Monitor {
     }
 }
 
-type Point = Option<(CoverPoint, usize)>;
+/// A cover point of delays, with the delay from which its third bin counts.
+type Point = Option<(CoverPoint, u64)>;
+
+#[inline(always)]
+fn count_delay(point: &Point, cycles: u32) {
+    if let Some((point, long)) = point {
+        point.hit(usize::from(cycles > 0) + usize::from(u64::from(cycles) >= *long));
+    }
+}
 
 /// The idle cycles before an item, and the cycles that it waited. Only delays that the bench
 /// controls have a bin for long ones, and a handshake has no bins that it cannot reach.
@@ -349,7 +371,10 @@ fn cover_points(config: &ChannelConfig, run: &Run) -> (Point, Point) {
     let point = |name: &str, ours: bool, wanted: bool| {
         let bins: &[&str] = if ours { &["none", "short", "long"] } else { &["none", "some"] };
         (config.cover && wanted && (ours || config.cover_design)).then(|| {
-            (run.coverage().point(&format!("{}.{name}", config.name), bins), bins.len() - 1)
+            (
+                run.coverage().point(&format!("{}.{name}", config.name), bins),
+                if ours { LONG } else { u64::MAX },
+            )
         })
     };
     let is_reply = |field: &FieldConfig| field.vector == Vector::Reply || field.tristate.is_some();

@@ -58,8 +58,10 @@ pub(super) struct Checker {
     pub tags: Option<Tags>,
     pub latency: Option<Latency>,
     pub empty: Rule,
+    /// Whether items have matched without reaching `matcher`.
+    pub compared: bool,
     /// Room for one record, for the symbols of a beat, and for the reference model's output.
-    pub record: Record,
+    pub record: Vec<u64>,
     pub pieces: Vec<Record>,
     pub predicted: Vec<Predicted>,
 }
@@ -173,6 +175,20 @@ impl Checker {
     }
 
     #[inline]
+    pub fn observe_outputs(&mut self, cx: &Cx) {
+        let mut record = std::mem::take(&mut self.record);
+        for position in 0..self.outputs.len() {
+            let channel = &cx[self.outputs[position].channel];
+            if let Some(item) = channel.committed() {
+                self.observe(cx, position, item, &mut record);
+            }
+            self.outputs[position].stamp.stalls +=
+                u64::from(channel.enabled() && channel.waited() > 0);
+        }
+        self.record = record;
+    }
+
+    #[inline]
     fn observe(&mut self, cx: &Cx, position: usize, item: &[u64], record: &mut [u64]) {
         let output = &self.outputs[position];
         let (Some(symbols), Some(cutter)) = (&self.symbols, &output.cutter) else {
@@ -217,15 +233,8 @@ impl Component for Checker {
                 );
             }
         }
-        for position in 0..self.outputs.len() {
-            let channel = &cx[self.outputs[position].channel];
-            if let Some(item) = channel.committed() {
-                self.observe(cx, position, item, &mut record);
-            }
-            self.outputs[position].stamp.stalls +=
-                u64::from(channel.enabled() && channel.waited() > 0);
-        }
         self.record = record;
+        self.observe_outputs(cx);
     }
 
     fn reset(&mut self, _: &mut Cx) {
@@ -243,7 +252,7 @@ impl Component for Checker {
             self.matcher.finish();
         }
         // A directed test may leave some channels idle.
-        let idle = self.matcher.board.matched() == 0 && cx.has_random_traffic();
+        let idle = !self.compared && self.matcher.board.matched() == 0 && cx.has_random_traffic();
         self.empty.check(!idle, || "the scoreboard compared nothing".into());
     }
 }

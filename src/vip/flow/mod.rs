@@ -3,6 +3,7 @@
 mod checker;
 mod config;
 mod matcher;
+mod pass_through;
 mod record;
 mod reference;
 mod symbols;
@@ -12,7 +13,8 @@ pub use reference::Predictions;
 
 use self::checker::{Checker, Input, Latency, Output, Route};
 use self::matcher::{Matcher, Records};
-use self::record::{Mapping, Parts, Record, Variables};
+use self::pass_through::PassThrough;
+use self::record::{Mapping, Parts, Variables};
 use self::reference::{InC, Reference};
 use self::symbols::Symbols;
 use super::layout::Meaning;
@@ -135,7 +137,7 @@ impl<'a> Flow<'a> {
             key: config.key.as_ref().map(key).transpose().key("key")?,
             unordered,
             record_variables: Variables::new(layout, 0),
-            record: Record::from_elem(0, layout.words()),
+            record: vec![0; layout.words()],
             masked: Parts::of(layout).filter(|parts| parts.keep.is_some()),
             latency: min.or(max).map(|_| Latency {
                 min: min.unwrap_or(0),
@@ -143,6 +145,7 @@ impl<'a> Flow<'a> {
                 rule: rule("LATENCY"),
             }),
             empty: rule("EMPTY"),
+            compared: false,
             matcher: Matcher::new(board, last.filter(|_| !config.interleave)),
             predicted: Vec::new(),
             last,
@@ -153,7 +156,10 @@ impl<'a> Flow<'a> {
             reference: self.reference,
             tags: self.tags,
         };
-        env.add_component(&clocks, checker);
+        match PassThrough::fits(config, &checker) {
+            true => env.add_component(&clocks, PassThrough::new(checker)),
+            false => env.add_component(&clocks, checker),
+        }
         Ok(())
     }
 

@@ -134,6 +134,14 @@ impl Mapping {
         Ok(mapping)
     }
 
+    /// The word of an item that each word of a record copies, if that is all there is to it.
+    pub fn origins(&self) -> Option<Vec<usize>> {
+        let mut copies = self.copies.clone();
+        copies.sort_unstable();
+        let only_copies = self.zeros.is_empty() && self.formulas.is_empty();
+        only_copies.then(|| copies.into_iter().map(|(_, origin)| origin).collect())
+    }
+
     fn copy(&mut self, to: Field, from: Field) {
         self.copies.extend(to.range().zip(from.range()));
         self.zeros.extend(to.range().skip(from.range().len()));

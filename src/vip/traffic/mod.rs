@@ -39,6 +39,8 @@ struct Traffic {
     template: Vec<u64>,
     /// In the order of drawing: a constraint may depend on any field before it.
     fields: Vec<(Field, Shape)>,
+    /// The same fields, if each is a word that may hold anything; otherwise none.
+    free: Vec<Field>,
     /// Every field of the layout, for expressions.
     variables: Vec<Field>,
     /// Set if items form frames, each of which is one transaction.
@@ -89,7 +91,11 @@ impl Env {
         let framed = fields.iter().any(|(_, shape)| matches!(shape, Shape::Last));
         let options = LENGTHS.map(|(name, _, _, weight)| (name, weight));
         let tags = needs.tags.map(|(name, tags)| Ok::<_, Error>((layout.field(&name)?, tags)));
+        let is_free =
+            |(field, shape): &(Field, Shape)| field.width() <= 64 && matches!(shape, Shape::Value);
+        let all_free = fields.iter().all(is_free) && tags.is_none();
         let traffic = Traffic {
+            free: fields.iter().filter(|_| all_free).map(|field| field.0).collect(),
             channel: id,
             stream: choices.stream(channel.name()),
             template: channel.template().to_vec(),
@@ -169,20 +175,20 @@ impl Traffic {
         Ok(())
     }
 
-    fn has_free_tag(&self) -> bool {
-        self.tags.as_ref().is_none_or(|(field, tags)| {
-            tags.borrow().len() as u64 <= crate::base::bits::mask(field.width())
-        })
-    }
-}
-
-impl Component for Traffic {
-    fn step(&mut self, cx: &mut Cx) {
-        let channel = &cx[self.channel];
-        if let Some(item) = channel.accepted() {
-            self.cover.count(item);
+    /// Several items at once, so that the processor works on their random numbers side by side.
+    #[inline(never)]
+    fn send_free(&mut self, cx: &mut Cx) {
+        const BATCH: usize = 16;
+        let channel = &mut cx[self.channel];
+        for mut draw in std::iter::from_fn(|| self.stream.draw()).take(BATCH) {
+            let item = channel.send();
+            self.free.iter().for_each(|field| field.put(item, draw.value(field.width())));
         }
-        if !channel.wants_traffic() || !cx.generating() || !self.has_free_tag() {
+    }
+
+    #[inline(never)]
+    fn send(&mut self, cx: &mut Cx) {
+        if !self.has_free_tag() {
             return;
         }
         let Some(mut draw) = self.stream.draw() else { return };
@@ -194,6 +200,31 @@ impl Component for Traffic {
         };
         if let Err(error) = sent {
             cx.abort(error.append(&format!(" on `{}`", cx[self.channel].name())));
+        }
+    }
+
+    #[inline]
+    fn has_free_tag(&self) -> bool {
+        self.tags.as_ref().is_none_or(|(field, tags)| {
+            tags.borrow().len() as u64 <= crate::base::bits::mask(field.width())
+        })
+    }
+}
+
+impl Component for Traffic {
+    fn start(&mut self, _: &mut Cx) {
+        if !self.aims.is_empty() {
+            self.free.clear();
+        }
+    }
+
+    fn step(&mut self, cx: &mut Cx) {
+        let channel = &cx[self.channel];
+        if let Some(item) = channel.accepted() {
+            self.cover.count(item);
+        }
+        if channel.wants_traffic() && cx.generating() {
+            if self.free.is_empty() { self.send(cx) } else { self.send_free(cx) }
         }
     }
 

@@ -23,7 +23,9 @@ fn main() -> Result<()> {
     let recorded = bytes.clone();
     env.watch(Time::ZERO, move |_, moment| {
         for pin in pins.iter().filter(|_| moment == Moment::Sampled) {
-            bytes.borrow_mut().extend(pin.bits().words().iter().flat_map(|word| word.to_le_bytes()));
+            bytes
+                .borrow_mut()
+                .extend(pin.bits().words().iter().flat_map(|word| word.to_le_bytes()));
         }
     });
     ensure!(env.simulate()?.failure.is_none(), "the run failed");
