@@ -24,8 +24,12 @@ pub(super) fn close(how: Closure, runner: &mut dyn Runner, ledger: &mut Ledger) 
         let size = how.round.unwrap_or((runs / GROWTH).max(2));
         let end = plan.seeded_runs().min(if runs == 0 { tests } else { runs.saturating_add(size) });
         for number in runs..end {
-            let is_plain = how.blind || number < tests;
-            let job = if is_plain { plan.seeded(number) } else { steering.aim(number) };
+            let mut job = plan.seeded(number);
+            // Tests that share a seed share much of their stimulus, which would add no coverage.
+            job.spec.seed = plan.options.base.wrapping_add(number);
+            if !how.blind && number >= tests {
+                steering.aim(&mut job);
+            }
             jobs.extend(Some(job).filter(|job| !plan.is_listed(job)));
         }
         runs = end;

@@ -5,8 +5,11 @@ use std::collections::{BTreeSet, HashMap};
 use crate::base::KnobInfo;
 use crate::regress::bins::Bins;
 
+const NEIGHBOURS: usize = 12;
+
 /// The position of a knob, and of one of its options.
 pub(super) type Choice = (usize, usize);
+type Choices = HashMap<String, Vec<Choice>>;
 
 #[derive(Default)]
 pub(super) struct Hints {
@@ -21,6 +24,8 @@ struct Point {
     bins: Vec<usize>,
     /// The names that its bins have in each place. A cross has several places.
     axes: Vec<BTreeSet<String>>,
+    /// For each test that has been asked about, the options that go with each axis.
+    choices: HashMap<usize, Vec<Choices>>,
 }
 
 impl Hints {
@@ -33,6 +38,7 @@ impl Hints {
             self.point_of.push(index);
             let point = &mut self.points[index];
             point.bins.push(number);
+            point.choices.clear();
             for (place, part) in bin.name.split(',').enumerate() {
                 point.axes.resize_with(point.axes.len().max(place + 1), BTreeSet::new);
                 point.axes[place].insert(part.to_owned());
@@ -40,40 +46,59 @@ impl Hints {
         }
     }
 
-    /// The options that are named as the bin is, or as a part of it if it is of a cross. Of
-    /// several knobs that have such an option, those most like the point count.
-    pub fn options(&self, bin: usize, bins: &Bins, knobs: &[KnobInfo]) -> Vec<Choice> {
-        let (name, point) = (&bins.names[bin], &self.points[self.point_of[bin]]);
-        let mut choices = Vec::new();
-        for (part, axis) in name.name.split(',').zip(&point.axes) {
-            let likeness = |(index, knob): (usize, &KnobInfo)| {
-                let option = knob.options.iter().position(|o| o.0 == part && o.1 > 0)?;
-                let shared = knob.options.iter().filter(|option| axis.contains(&option.0)).count();
-                let words = knob.name.split(['.', '_']);
-                let common =
-                    words.filter(|w| name.point.split(['.', '_']).any(|p| p == *w)).count();
-                let is_same = knob.name == name.point;
-                (is_same || 2 * shared >= axis.len())
-                    .then_some(((is_same, shared, common), (index, option)))
-            };
-            let found: Vec<_> = knobs.iter().enumerate().filter_map(likeness).collect();
-            let most = found.iter().map(|(likeness, _)| likeness).max();
-            choices.extend(found.iter().filter(|f| Some(&f.0) == most).map(|f| f.1));
-        }
-        choices
+    /// The bins of a bin's point.
+    pub fn siblings(&self, bin: usize) -> &[usize] {
+        &self.points[self.point_of[bin]].bins
     }
 
-    /// The few bins with hits that are most like a hole: those of its point that share most of its
+    /// The options of a test's knobs that are named as the bin is, or as a part of it if it is of
+    /// a cross. Of several knobs that have such an option, those most like the point count.
+    pub fn options(
+        &mut self,
+        bin: usize,
+        bins: &Bins,
+        test: usize,
+        knobs: &[KnobInfo],
+    ) -> Vec<Choice> {
+        let (name, point) = (&bins.names[bin], &mut self.points[self.point_of[bin]]);
+        let by_axis = point.choices.entry(test).or_insert_with(|| {
+            point.axes.iter().map(|axis| choices_for(&name.point, axis, knobs)).collect()
+        });
+        let parts = name.name.split(',').zip(by_axis.iter());
+        parts.filter_map(|(part, choices)| choices.get(part)).flatten().copied().collect()
+    }
+
+    /// The bins with hits that are most like a hole, nearest first: those of its point that share most of its
     /// name, and of those the closest.
     pub fn neighbours(&self, hole: usize, bins: &Bins) -> Vec<usize> {
         let parts = |bin: usize| bins.names[bin].name.split(',');
-        let mut near = self.points[self.point_of[hole]].bins.clone();
+        let mut near = self.siblings(hole).to_vec();
         near.retain(|&bin| bins.hits[bin] > 0);
         near.sort_by_cached_key(|&bin| {
             let unlike = parts(bin).zip(parts(hole)).filter(|(a, b)| a != b).count();
             (unlike, bin.abs_diff(hole), bins.hits[bin])
         });
-        near.truncate(3);
+        near.truncate(NEIGHBOURS);
         near
     }
+}
+
+/// For each name on one axis of a point, the options that have it.
+fn choices_for(point: &str, axis: &BTreeSet<String>, knobs: &[KnobInfo]) -> Choices {
+    let mut best: HashMap<String, (_, Vec<Choice>)> = HashMap::new();
+    for (index, knob) in knobs.iter().enumerate() {
+        let shared = (knob.options.iter().enumerate())
+            .filter(|(_, (name, weight))| *weight > 0 && axis.contains(name));
+        let words = knob.name.split(['.', '_']);
+        let common = words.filter(|word| point.split(['.', '_']).any(|w| w == *word)).count();
+        let likeness = (knob.name == point, shared.clone().count(), common);
+        for (option, (name, _)) in shared.filter(|_| likeness.0 || 2 * likeness.1 >= axis.len()) {
+            let known = best.entry(name.clone()).or_default();
+            if likeness > known.0 {
+                *known = (likeness, Vec::new());
+            }
+            known.1.extend((likeness == known.0).then_some((index, option)));
+        }
+    }
+    best.into_iter().map(|(name, (_, choices))| (name, choices)).collect()
 }

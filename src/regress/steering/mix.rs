@@ -1,12 +1,12 @@
 //! The weights of one steered run, as they are worked out.
 
 use super::hints::Choice;
-use crate::base::{Draw, KnobInfo, Weights};
+use crate::base::{KnobInfo, Weights};
 
 /// The weights of a steered knob add up to about this.
 const SCALE: f64 = 1000.0;
 /// The share of a knob's weight that goes to the options that it is steered to.
-const FOCUS: f64 = 0.85;
+const FOCUS: f64 = 0.9;
 
 pub(super) struct Mix<'a> {
     knobs: &'a [KnobInfo],
@@ -19,15 +19,17 @@ fn chances(weights: impl Iterator<Item = f64> + Clone) -> Vec<f64> {
     weights.map(|weight| weight / total).collect()
 }
 
+/// The chance of each option of a knob, if `weights` steer it.
+pub(super) fn chances_in(weights: &Weights, knob: &KnobInfo) -> Option<Vec<f64>> {
+    let weights = weights.get(&knob.name)?;
+    let weight = |(name, default): &(String, u32)| *weights.get(name).unwrap_or(default);
+    Some(chances(knob.options.iter().map(weight).map(f64::from)))
+}
+
 impl<'a> Mix<'a> {
     /// Starts from the weights of an earlier run, or from the defaults.
     pub fn new(knobs: &'a [KnobInfo], earlier: Option<&Weights>) -> Self {
-        let of = |knob: &KnobInfo| {
-            let weights = earlier?.get(&knob.name)?;
-            let weight = |(name, default): &(String, u32)| *weights.get(name).unwrap_or(default);
-            Some(chances(knob.options.iter().map(weight).map(f64::from)))
-        };
-        Self { knobs, chances: knobs.iter().map(of).collect() }
+        Self { knobs, chances: knobs.iter().map(|knob| chances_in(earlier?, knob)).collect() }
     }
 
     /// Gives most of a knob's weight to some options, and leaves the rest at its defaults.
@@ -38,19 +40,10 @@ impl<'a> Mix<'a> {
         self.chances[knob] = Some(wanted.into_iter().zip(defaults).map(blend).collect());
     }
 
-    /// Holds some knobs to one or two options, since an even mix seldom fills or drains anything.
-    pub fn vary(&mut self, draw: &mut Draw) {
-        for (index, knob) in self.knobs.iter().enumerate() {
-            let allowed: Vec<usize> =
-                (0..knob.options.len()).filter(|&option| knob.options[option].1 > 0).collect();
-            if allowed.len() > 1 && draw.chance(1, 3) {
-                let mut wanted = vec![0.0; knob.options.len()];
-                for _ in 0..draw.range(1, 2) {
-                    draw.pick(&allowed).into_iter().for_each(|&option| wanted[option] += 1.0);
-                }
-                self.focus(index, &wanted);
-            }
-        }
+    /// Holds a knob to one option, or gives it back its default weights.
+    pub fn hold(&mut self, knob: usize, option: Option<usize>) {
+        self.chances[knob] = None;
+        self.favour(Option::as_slice(&option.map(|option| (knob, option))));
     }
 
     /// Shares out each knob among its options in `choices`, by how often each is there.

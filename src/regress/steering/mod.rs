@@ -2,17 +2,22 @@
 
 mod hints;
 mod mix;
+mod search;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use self::hints::Hints;
 use self::mix::Mix;
+use self::search::Trials;
 use super::bins::{Bins, Layouts};
 use super::entry::Entry;
 use super::plan::Plan;
 use super::protocol::Job;
 use crate::base::{Choices, Draw, KnobInfo, Weights};
 use crate::coverage::Share;
+
+/// For how many runs names alone are trusted to reach a hole.
+const PATIENCE: u64 = 3;
 
 /// What is known of one test of the plan.
 #[derive(Default)]
@@ -21,26 +26,16 @@ struct TestState {
     /// The hits of each bin that it has, over all its runs.
     hits: HashMap<usize, u64>,
     cycles: u64,
-    /// How many seeds it has used.
-    seeds: u64,
+    trials: Trials,
     /// Its runs since one last closed a hole.
     dry: u64,
-}
-
-/// The run that hit a bin most often for its length.
-#[derive(Clone)]
-struct Best {
-    rate: f64,
-    test: usize,
-    weights: Weights,
 }
 
 pub(super) struct Steering<'a> {
     plan: &'a Plan,
     bins: Bins,
     tests: Vec<TestState>,
-    best: HashMap<usize, Best>,
-    /// How many runs have been aimed at each hole.
+    /// How many runs have been aimed at each hole since its point last gained a bin.
     tries: HashMap<usize, u64>,
     hints: Hints,
     draw: Draw,
@@ -48,10 +43,10 @@ pub(super) struct Steering<'a> {
 
 impl<'a> Steering<'a> {
     pub fn new(plan: &'a Plan) -> Self {
-        let tests = plan.tests.iter().map(|_| TestState { seeds: 1, ..TestState::default() });
-        let (bins, best, tries, hints) = Default::default();
+        let tests = plan.tests.iter().map(|_| TestState::default());
+        let (bins, tries, hints) = Default::default();
         let draw = Choices::new(plan.options.base).setup("steering");
-        Self { plan, bins, tests: tests.collect(), best, tries, hints, draw }
+        Self { plan, bins, tests: tests.collect(), tries, hints, draw }
     }
 
     pub fn share(&self) -> Share {
@@ -59,18 +54,27 @@ impl<'a> Steering<'a> {
     }
 
     pub fn learn(&mut self, entry: &Entry, layouts: &Layouts) {
-        let before = self.bins.share().covered;
         self.bins.add(entry, layouts);
+        self.hints.update(&self.bins);
+        let first_hits = self.bins.hit_by(entry).filter(|&(bin, hits)| self.bins.hits[bin] == hits);
+        let points: BTreeSet<usize> =
+            first_hits.map(|(bin, _)| self.hints.siblings(bin)[0]).collect();
+        for bin in points.iter().flat_map(|&first| self.hints.siblings(first)) {
+            self.tries.remove(bin);
+        }
         let is_it = |(subject, name): &(usize, String)| {
             self.plan.subjects[*subject].label == entry.bench && *name == entry.spec.test
         };
         let Some(test) = self.plan.tests.iter().position(is_it) else { return };
         let state = &mut self.tests[test];
-        if let Some(layout) = entry.layout.and_then(|id| layouts.get(&id)) {
+        // Hints refer to knobs by their positions, so a test keeps the first that it is seen with.
+        if let Some(layout) = entry.layout.and_then(|id| layouts.get(&id))
+            && state.hits.is_empty()
+        {
             state.knobs.clone_from(&layout.knobs);
         }
         state.cycles += entry.outcome.cycles;
-        if self.bins.share().covered > before {
+        if !points.is_empty() {
             state.dry = 0;
         }
         for &bin in self.bins.within(entry) {
@@ -78,53 +82,45 @@ impl<'a> Steering<'a> {
         }
         for (bin, hits) in self.bins.hit_by(entry) {
             *state.hits.entry(bin).or_default() += hits;
-            let rate = hits as f64 / entry.outcome.cycles.max(1) as f64;
-            if self.best.get(&bin).is_none_or(|best| rate > best.rate) {
-                self.best.insert(bin, Best { rate, test, weights: entry.spec.weights.clone() });
-            }
         }
+        state.trials.add(&entry.spec.weights, self.bins.hit_by(entry));
     }
 
-    /// Run `number` of the plan, steered.
-    pub fn aim(&mut self, number: u64) -> Job {
-        self.hints.update(&self.bins);
+    /// Changes the test and the weights of a run.
+    pub fn aim(&mut self, job: &mut Job) {
         let mut holes: Vec<usize> =
             (0..self.bins.hits.len()).filter(|&bin| self.bins.is_hole(bin)).collect();
         self.draw.shuffle(&mut holes);
         holes.sort_by_key(|hole| self.tries.get(hole).copied().unwrap_or(0));
-        let (test, weights) = match holes.first() {
-            Some(&lead) => self.aim_at(lead, &holes),
-            None => (number as usize % self.tests.len(), Weights::new()),
-        };
-        let state = &mut self.tests[test];
-        let mut job = self.plan.seeded(test as u64);
-        job.spec.seed = job.spec.seed.wrapping_add(state.seeds);
-        job.spec.weights = weights;
-        (state.seeds, state.dry) = (state.seeds + 1, state.dry + 1);
-        Job { order: self.plan.seeded(number).order, keeps_files: false, ..job }
-    }
-
-    fn aim_at(&mut self, lead: usize, holes: &[usize]) -> (usize, Weights) {
-        let tries = self.tries.get(&lead).copied().unwrap_or(0);
+        let Some(&lead) = holes.first() else { return };
         let near = self.hints.neighbours(lead, &self.bins);
         let test = self.choose_test(lead, &near);
-        let state = &self.tests[test];
-        let parent = self.draw.pick(&near).and_then(|bin| self.best.get(bin));
-        let parent = parent.filter(|best| best.test == test && tries > 0);
-        let mut mix = Mix::new(&state.knobs, parent.map(|best| &best.weights));
-        if tries > 0 {
-            mix.vary(&mut self.draw);
-        }
+        self.tests[test].dry += 1;
+        (job.subject, job.spec.test) = self.plan.tests[test].clone();
+        job.spec.weights = self.weights(test, &holes, &near);
+    }
+
+    /// Weights that aim at the first of `holes`, and at as many of the others as names allow.
+    fn weights(&mut self, test: usize, holes: &[usize], near: &[usize]) -> Weights {
+        let (TestState { knobs, hits, trials, .. }, lead) = (&self.tests[test], holes[0]);
+        let tries = self.tries.get(&lead).copied().unwrap_or(0);
+        let searches = self.hints.options(lead, &self.bins, test, knobs).is_empty()
+            || (tries >= PATIENCE && self.draw.chance(2, 3));
+        let mut mix = match searches {
+            true => trials.search(knobs, near, &mut self.draw),
+            false => Mix::new(knobs, None),
+        };
         let mut wanted = Vec::new();
-        for &hole in holes.iter().filter(|hole| state.hits.contains_key(hole)) {
-            let options = self.hints.options(hole, &self.bins, &state.knobs);
-            if hole == lead || (!options.is_empty() && self.draw.below(tries / 2 + 1) == 0) {
+        for &hole in holes.iter().filter(|hole| hits.contains_key(hole)) {
+            let options = self.hints.options(hole, &self.bins, test, knobs);
+            // One hole's options may shut another out, so a stubborn one gets fewer companions.
+            if hole == lead || (!options.is_empty() && self.draw.below(tries / PATIENCE + 1) == 0) {
                 *self.tries.entry(hole).or_default() += 1;
                 wanted.extend(options);
             }
         }
         mix.favour(&wanted);
-        (test, mix.weights())
+        mix.weights()
     }
 
     /// The test that has come closest to the hole, unless it has long brought nothing new.
