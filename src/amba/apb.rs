@@ -207,7 +207,7 @@ impl Component for Apb {
         let Ledger { part: Part::Manager(issuer), shape, .. } = &mut *self.port.ledger() else {
             return;
         };
-        let room = cx[self.channel].queued() == 0;
+        let room = cx[self.channel].queued() == 0 && issuer.may_start([true; 2]);
         let Some(mut job) = room.then(|| issuer.next([true; 2])).flatten() else { return };
         let (Request { write, burst, prot, .. }, fields, mut data) =
             (job.request(), &self.fields, [0]);

@@ -48,6 +48,8 @@ impl Job {
     }
 }
 
+const EITHER: u8 = 0b11;
+
 struct Started {
     write: bool,
     id: u32,
@@ -63,8 +65,9 @@ pub(super) struct Issuer {
     pub limit: usize,
     /// Drawn, and waiting until it may start.
     next: Option<Drawn>,
-    /// Whether `next` could not start, and nothing has ended since.
-    blocked: bool,
+    /// The directions in which room on the channels may let `next` start, or another be drawn, as
+    /// bits. None while it waits for others to end.
+    wants: u8,
     /// Oldest first.
     started: Vec<Started>,
     counts: [usize; 2],
@@ -80,43 +83,49 @@ impl Issuer {
             traffic: None,
             limit: 1,
             next: None,
-            blocked: false,
+            wants: EITHER,
             started: Vec::new(),
             counts: [0; 2],
             gathering: Vec::new(),
         }
     }
 
-    /// Whether [`Issuer::next`] is sure to give nothing.
+    /// Whether [`Issuer::next`] may give anything. Most cycles ask no more than this.
     #[inline]
-    pub fn is_blocked(&self) -> bool {
-        self.blocked && self.mailbox.waiting.borrow().is_empty()
+    pub fn may_start(&self, room: [bool; 2]) -> bool {
+        let room = u8::from(room[0]) | u8::from(room[1]) << 1;
+        (self.wants & room != 0) | !self.mailbox.waiting.borrow().is_empty()
     }
 
     /// The next job, if it may start and the channels have `room` for a read, or for a write.
     #[inline]
     pub fn next(&mut self, room: [bool; 2]) -> Option<Job> {
-        let fits =
-            |write: bool| room[usize::from(write)] && self.counts[usize::from(write)] < self.limit;
+        let below_limit = |write: bool| self.counts[usize::from(write)] < self.limit;
         let asked = self.mailbox.waiting.borrow().front().map(|asked| asked.0.request.write);
         if let Some(write) = asked {
-            return fits(write).then(|| self.start_asked())?;
+            return (room[usize::from(write)] && below_limit(write)).then(|| self.start_asked())?;
         }
         if self.next.is_none() && self.run.generating() {
-            self.next = self.traffic.as_mut()?.next();
+            self.next = self.traffic.as_mut().and_then(Traffic::next);
         }
-        let drawn = self.next.as_ref().filter(|drawn| fits(drawn.request.write))?;
+        self.wants = 0;
+        let drawn = self.next.as_ref().filter(|drawn| below_limit(drawn.request.write))?;
         let (request, bytes) = (drawn.request, drawn.request.burst.bytes());
-        self.blocked = match drawn.overlap {
-            Overlap::Idle => !self.started.is_empty(),
-            Overlap::Time => {
-                self.started.iter().any(|s| race((s.write, &s.bytes), (request.write, &bytes)))
-            }
-            Overlap::Bytes => false,
-        };
-        if self.blocked {
+        if !room[usize::from(request.write)] {
+            self.wants = 1 << u8::from(request.write);
             return None;
         }
+        // With no early exit, there is no branch on random addresses to mispredict.
+        let races = |any, s: &Started| any | race((s.write, &s.bytes), (request.write, &bytes));
+        let blocked = match drawn.overlap {
+            Overlap::Idle => !self.started.is_empty(),
+            Overlap::Time => self.started.iter().fold(false, races),
+            Overlap::Bytes => false,
+        };
+        if blocked {
+            return None;
+        }
+        self.wants = EITHER;
         self.start(&request, None);
         self.next.take().map(Job::Random)
     }
@@ -162,7 +171,7 @@ impl Issuer {
         let Some(position) = self.position(request) else { return };
         let ticket = self.started.remove(position).ticket;
         self.counts[usize::from(request.write)] -= 1;
-        self.blocked = false;
+        self.wants = EITHER;
         if let Some(index) = self.gathered(ticket) {
             let (ticket, reply) = self.gathering.swap_remove(index);
             self.mailbox
@@ -176,7 +185,7 @@ impl Issuer {
     /// Cuts short what has started. What has not waits for the end of the reset.
     pub fn reset(&mut self) {
         self.started.clear();
-        (self.counts, self.blocked) = ([0; 2], false);
+        (self.counts, self.wants) = ([0; 2], EITHER);
         self.mailbox.replies.borrow_mut().extend(self.gathering.drain(..));
         self.mailbox.changed.notify();
     }

@@ -97,7 +97,7 @@ impl Ledger {
             .check(&request, |rule, why| self.rules.fail(rule, format_args!("{why}: {request}")));
         let (bytes, in_flight) = (request.burst.bytes(), self.open[0].len() + self.open[1].len());
         let races = |open: &Open| race((request.write, &bytes), (open.request.write, &open.bytes));
-        let overlap = if self.open.iter().any(|open| open.iter().any(races)) {
+        let overlap = if self.open.iter().flatten().fold(false, |any, open| any | races(open)) {
             Overlap::Bytes
         } else {
             Overlap::ALL[in_flight.min(1)]

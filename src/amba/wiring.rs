@@ -184,8 +184,7 @@ impl Wiring {
     /// Adds one of the five channels of AXI.
     pub(super) fn add_channel(&self, env: &mut Env, channel: &str) -> Result<ChannelId> {
         let name = format!("{}.{channel}", self.name);
-        let watch_moves = self.side != Side::Monitor;
-        env.add_channel(ChannelConfig { name, log: false, watch_moves, ..self.channel(channel)? })
+        env.add_channel(ChannelConfig { name, log: false, ..self.channel(channel)? })
     }
 }
 

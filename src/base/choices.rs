@@ -228,7 +228,12 @@ impl Knob {
     pub fn pick(&self, draw: &mut Draw) -> usize {
         let total = self.bounds.last().copied().unwrap_or(0);
         let ticket = draw.below(total);
-        if total == 0 { 0 } else { self.bounds.partition_point(|&bound| bound <= ticket) }
+        match self.bounds.len() {
+            _ if total == 0 => 0,
+            // The comparisons of a count do not wait for each other, as those of a search do.
+            ..=16 => self.bounds.iter().filter(|&&bound| bound <= ticket).count(),
+            _ => self.bounds.partition_point(|&bound| bound <= ticket),
+        }
     }
 }
 

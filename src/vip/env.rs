@@ -18,6 +18,8 @@ pub struct Env {
     pub(super) cx: Cx,
     /// Each component with the set of clocks that step it.
     pub(super) components: Vec<(u64, Box<dyn Component>)>,
+    /// The same for what is to look at the pins before they are driven.
+    pub(super) early: Vec<(u64, Box<dyn Fn()>)>,
     pub(super) signals: Signals,
     pub(super) resets: Resets,
     pub(super) supervisor: Supervisor,
@@ -31,6 +33,7 @@ impl Env {
             kernel: Kernel::new(model),
             cx: Cx { run: Run::new(choices, cycles), channels: Vec::new(), rising: 0 },
             components: Vec::new(),
+            early: Vec::new(),
             signals: Signals::new(),
             resets: Resets::new(),
             supervisor: Supervisor::default(),
@@ -184,6 +187,12 @@ impl Env {
     pub fn add_component(&mut self, clocks: &[ClockId], component: impl Component + 'static) {
         let clocks = clocks.iter().fold(0, |set, clock| set | clock.bit());
         self.components.push((clocks, Box::new(component)));
+    }
+
+    /// Calls `look` as `clock` falls out of reset, while the pins are still as its rising edge left
+    /// them. It must only read them.
+    pub fn before_drive(&mut self, clock: ClockId, look: impl Fn() + 'static) {
+        self.early.push((clock.bit(), Box::new(look)));
     }
 
     /// When the run ends, to read or change.

@@ -89,6 +89,7 @@ impl Env {
     #[inline(always)]
     fn step<const STEADY: bool>(&mut self, edges: Edges) -> Result<(), Stop> {
         let driven = edges.falling & self.resets.driven;
+        self.early.iter().filter(|(clock, _)| driven & clock != 0).for_each(|(_, look)| look());
         for channel in &mut self.cx.channels {
             if STEADY || driven & channel.clock().bit() != 0 {
                 channel.drive();

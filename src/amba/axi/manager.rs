@@ -3,10 +3,23 @@
 use super::channels::{Channels, WriteChannels};
 use crate::amba::Shape;
 use crate::amba::issuer::{Issuer, Job};
-use crate::vip::Cx;
+use crate::vip::{ChannelId, Cx};
 
 /// How many addresses may queue in one direction before traffic stops for the other one too.
 const BACKLOG: usize = 4;
+
+/// Whether the channels have room for a read, and for a write. Either of AW and W may run far ahead
+/// while the other is held up.
+#[inline]
+fn room(cx: &Cx, Channels { read, write }: &Channels) -> [bool; 2] {
+    let queued = |channel: ChannelId| cx[channel].queued();
+    [
+        read.as_ref().is_some_and(|read| queued(read.ar.channel) < BACKLOG),
+        write
+            .as_ref()
+            .is_some_and(|w| (queued(w.aw.channel) < BACKLOG) | (queued(w.w.channel) == 0)),
+    ]
+}
 
 #[derive(Default)]
 pub(super) struct Manager {
@@ -20,21 +33,15 @@ impl Manager {
         if let (true, Some(write)) = (self.skew != 0, &channels.write) {
             self.hold(cx, write, self.skew - self.skew.signum());
         }
-        self.feed(cx, channels, shape, issuer);
+        if issuer.may_start(room(cx, channels)) {
+            self.feed(cx, channels, shape, issuer);
+        }
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn feed(&mut self, cx: &mut Cx, channels: &Channels, shape: &Shape, issuer: &mut Issuer) {
-        while !issuer.is_blocked() {
-            let (read, write) = (channels.read.as_ref(), channels.write.as_ref());
-            // Either of AW and W may run far ahead while the other is held up.
-            let room = [
-                read.is_some_and(|read| cx[read.ar.channel].queued() < BACKLOG),
-                write.is_some_and(|w| {
-                    cx[w.aw.channel].queued() < BACKLOG || cx[w.w.channel].queued() == 0
-                }),
-            ];
-            let Some(job) = issuer.next(room) else { return };
+        let (read, write) = (channels.read.as_ref(), channels.write.as_ref());
+        while let Some(job) = issuer.next(room(cx, channels)) {
             match (job.request(), read, write) {
                 (request, _, Some(write)) if request.write => {
                     self.send_write(cx, write, shape, job)

@@ -19,11 +19,11 @@ use crate::vip::{Component, Cx, Env, Pace, Run, Side};
 
 pub(super) fn attach(env: &mut Env, wiring: &Wiring) -> Result<Port> {
     let (channels, shape) = Channels::new(env, wiring)?;
+    let paths = (wiring.side != Side::Monitor).then(|| Paths::new(env, wiring, &channels));
     let requests = channels.read.iter().map(|read| read.ar.channel);
     let requests =
         requests.chain(channels.write.iter().flat_map(|write| [write.w.channel, write.aw.channel]));
     let (port, run) = (Port::new(env.run(), wiring, shape, requests.collect()), env.run());
-    let paths = (wiring.side != Side::Monitor).then(|| Paths::new(env, wiring, &channels));
     let gate = channels.write.as_ref().map(|write| {
         let channels = [write.w.channel, write.aw.channel].map(|channel| &env[channel]);
         let rules = channels.map(|c| run.rule(format!("{}.NOWAIT", c.name()), c.pins()));
@@ -63,7 +63,7 @@ impl Component for Axi {
 
     fn step(&mut self, cx: &mut Cx) {
         if let Some(paths) = &mut self.paths {
-            paths.step(cx);
+            paths.step();
         }
         let ledger = &mut *self.port.ledger();
         if let Some(channels) = &self.channels.write {
@@ -97,6 +97,7 @@ impl Component for Axi {
 
     fn reset(&mut self, _: &mut Cx) {
         (self.reads, self.writes) = Default::default();
+        self.paths.iter().for_each(Paths::reset);
         self.gate.iter_mut().for_each(WriteGate::reset);
         self.port.ledger().reset();
     }

@@ -37,6 +37,7 @@ fn choose(
     first_choice.filter(|_| !stray).or_else(|| ready(responder, other)).or(first_choice)
 }
 
+#[inline]
 pub(super) fn answer_reads(
     cx: &mut Cx,
     ReadChannels { ar, r }: &ReadChannels,
@@ -63,6 +64,7 @@ pub(super) fn answer_reads(
     r.user.put(item, 0);
 }
 
+#[inline]
 pub(super) fn answer_writes(
     cx: &mut Cx,
     b: &DataChannel,
@@ -111,6 +113,7 @@ impl WriteGate {
         (self.lone, self.since_taken) = (None, None);
     }
 
+    #[inline]
     pub fn step(
         &mut self,
         cx: &mut Cx,
@@ -118,8 +121,13 @@ impl WriteGate {
         monitor: &WriteMonitor,
         open: &[Open],
     ) {
-        let lone = monitor.lone(open);
         let ids = [channels.aw.channel, channels.w.channel];
+        let rooms = [open.len() <= CAPACITY, monitor.early_words() <= EARLY_WORDS];
+        if !self.wants_both && self.lone.is_none() && cx[channels.b.channel].transfer().is_none() {
+            cx[ids[0]].allow(rooms[0]);
+            return cx[ids[1]].allow(rooms[1]);
+        }
+        let lone = monitor.lone(open);
         match self.lone {
             Some((half, waited)) if lone[half] => {
                 self.lone = Some((half, waited.saturating_add(1)));
@@ -141,9 +149,7 @@ impl WriteGate {
                 .is_some_and(|draw| draw.chance(1, if self.wants_both { 4 } else { 16 }));
             self.wants_both ^= flip;
         }
-        for (half, room) in
-            [open.len() <= CAPACITY, monitor.early_words() <= EARLY_WORDS].into_iter().enumerate()
-        {
+        for (half, room) in rooms.into_iter().enumerate() {
             let patient = matches!(self.lone, Some((h, waited)) if h == half && waited < Self::WAITS[self.strikes]);
             let held = self.wants_both
                 && (patient || cx[ids[half]].waited() == 0)

@@ -178,8 +178,6 @@ pub struct ChannelConfig {
     pub max_wait: Option<u32>,
     /// Whether `valid` must still be low at the first edge after reset, as AXI demands.
     pub idle_after_reset: bool,
-    /// Whether [`Channel::moved`](super::Channel::moved) is to work.
-    pub watch_moves: bool,
     /// How the bench's end is paced.
     pub pace: Pace,
     /// Whether each transfer goes into the transaction log. Turn it off for beats of larger
@@ -208,7 +206,6 @@ impl ChannelConfig {
             overrun: false,
             max_wait: None,
             idle_after_reset: false,
-            watch_moves: false,
             pace: Pace::Hostile,
             log: true,
             cover: true,

@@ -33,8 +33,6 @@ pub struct Channel {
     offers_bind: bool,
     /// Whether it has a sequencer.
     pub(super) sequenced: bool,
-    /// The lines as the last rising edge left them.
-    lines_before: Option<[bool; 2]>,
 }
 
 impl Channel {
@@ -64,7 +62,6 @@ impl Channel {
             template,
             aims: Aims::default(),
             offers_bind,
-            lines_before: None,
             sequenced: false,
         };
         channel.restart();
@@ -151,23 +148,6 @@ impl Channel {
         self.monitor.waited
     }
 
-    /// Whether `valid`, and `ready`, changed between the edges, as only an input or an output
-    /// that depends on one can. Ask while stepping, and set [`ChannelConfig::watch_moves`].
-    #[inline]
-    pub fn moved(&self) -> [bool; 2] {
-        let now = self.lines();
-        self.lines_before.map_or([false; 2], |before| [before[0] != now[0], before[1] != now[1]])
-    }
-
-    #[inline(always)]
-    fn lines(&self) -> [bool; 2] {
-        if let Some([valid, ready]) = &self.monitor.plain {
-            return [valid.get(), ready.get()];
-        }
-        let ChannelConfig { valid, ready, .. } = &self.monitor.config;
-        [valid.as_ref().is_some_and(Line::get), ready.as_ref().is_some_and(Line::get)]
-    }
-
     /// How many transfers there have been.
     pub fn transfers(&self) -> u64 {
         self.monitor.transfers
@@ -212,16 +192,12 @@ impl Channel {
     }
 
     pub(super) fn restart(&mut self) {
-        self.lines_before = None;
         self.monitor.restart();
         self.driver.restart(&self.monitor.config);
     }
 
     #[inline(always)]
     pub(super) fn drive(&mut self) {
-        if self.monitor.config.watch_moves {
-            self.lines_before = Some(self.lines());
-        }
         match &self.monitor.plain {
             Some(lines) => self.driver.drive_plain(&self.monitor, lines),
             None => self.drive_in_general(),
