@@ -2,6 +2,7 @@
 
 use super::ledger::{Ledger, Part};
 use super::shape::AddressWidths;
+use super::steering::Steering;
 use super::wiring::{Slot, Wiring};
 use super::{Burst, Bus, Port, Request, Response, Rule, Shape};
 use crate::base::{Draw, Error, Result};
@@ -41,6 +42,9 @@ pub(super) fn attach(env: &mut Env, wiring: &Wiring) -> Result<Port> {
     let (strobes, responses) = (strb.width() > 0, slverr.width() > 0);
     let shape = Shape { bus: Bus::Apb, bus_bytes, strobes, responses, widths: [Some(widths); 2] };
     let port = Port::new(env.run(), wiring, shape, vec![channel]);
+    for write in [false, true] {
+        port.steer(write, Steering::new(&env[channel], write.then_some(&env[channel]), shift));
+    }
     let hostile = wiring.side == Side::Source && wiring.pace == Pace::Hostile;
     let apb = Apb {
         port: port.clone(),

@@ -8,9 +8,9 @@ use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
+use super::area::hot_address;
 use super::burst::overlap;
 use super::memory_check::{Check, Failing};
-use super::traffic::hot_address;
 use super::{Beat, Burst, MemoryMap, Observer, Port, Request, Response};
 use crate::base::bits::mask;
 use crate::base::{Error, Result};

@@ -6,9 +6,11 @@
 
 mod adapter;
 mod apb;
+mod area;
 mod axi;
 mod burst;
 mod bus;
+mod bytes;
 mod classes;
 mod coverage;
 mod interconnect;
@@ -21,6 +23,7 @@ mod port;
 mod responder;
 mod rules;
 mod shape;
+mod steering;
 mod stream;
 mod stream_traffic;
 mod traffic;

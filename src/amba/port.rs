@@ -4,20 +4,15 @@ use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::ops::RangeInclusive;
 use std::rc::{Rc, Weak};
 
-use anyhow::{anyhow, bail};
-
-use super::burst::PAGE_BYTES;
 use super::classes::{Classes, Targets};
 use super::coverage::{Goal, PortCoverage};
 use super::issuer::{Issuer, Mailbox};
 use super::ledger::{Ledger, Part};
 use super::responder::Responder;
+use super::steering::Steering;
 use super::traffic::Traffic;
-use super::{
-    Answers, Burst, Bus, Limits, Observer, Operation, Reply, Response, Shape, Ticket, Wiring, apb,
-    axi,
-};
-use crate::base::{Error, Result, bits};
+use super::{Answers, Bus, Limits, Observer, Operation, Reply, Shape, Ticket, Wiring, apb, axi};
+use crate::base::{Error, Result};
 use crate::sim::ClockId;
 use crate::vip::{ChannelId, Component, Cx, Env, Memory, Run, Side};
 
@@ -63,6 +58,7 @@ struct Setup {
     targets: Targets,
     random: bool,
     counts_requests: bool,
+    steering: [Option<Steering>; 2],
 }
 
 impl Port {
@@ -110,6 +106,7 @@ impl Port {
                 targets,
                 random: false,
                 counts_requests: true,
+                steering: [None, None],
             })),
         }))
     }
@@ -221,6 +218,12 @@ impl Port {
             && self.0.setup.borrow().as_ref().is_some_and(|setup| !setup.random)
     }
 
+    pub(super) fn steer(&self, write: bool, steering: Steering) {
+        if let Some(setup) = &mut *self.0.setup.borrow_mut() {
+            setup.steering[usize::from(write)] = Some(steering);
+        }
+    }
+
     /// Leaves the classes of request out of the goal, as those that make them count them.
     pub(super) fn count_no_requests(&self) {
         self.0.setup.borrow_mut().iter_mut().for_each(|setup| setup.counts_requests = false);
@@ -236,7 +239,9 @@ impl Port {
     /// if nothing has; call it sooner to exclude some of those points.
     pub fn prepare(&self) {
         let Shared { run, name, shape, .. } = &*self.0;
-        let Some(Setup { limits, targets, random, counts_requests }) = self.0.setup.take() else {
+        let Some(Setup { limits, targets, random, counts_requests, steering }) =
+            self.0.setup.take()
+        else {
             return;
         };
         let ledger = &mut *self.ledger();
@@ -253,6 +258,9 @@ impl Port {
             let possible = |write| Classes::new(name, shape, &limits, &targets, write).possible;
             issuer.traffic = (random && (possible(false) || possible(true)))
                 .then(|| Traffic::new(run.choices(), name, *shape, &limits, &targets));
+            if let Some(traffic) = &mut issuer.traffic {
+                traffic.steering = steering;
+            }
         }
     }
 
@@ -313,68 +321,8 @@ impl Port {
         self.0.mailbox.changed.until(|| (self.backlog() <= count).then_some(())).await;
     }
 
-    /// Writes bytes at any address, in as few bursts as the port allows. An error response or a
-    /// reset is an error.
-    pub async fn write(&self, address: u64, bytes: &[u8]) -> anyhow::Result<()> {
-        let (bus_bytes, words) = (self.shape().bus_bytes, self.shape().words());
-        let mut operations = self.cover(true, address, bytes.len())?;
-        for operation in &mut operations {
-            let burst = operation.request.burst;
-            operation.data.resize(usize::from(burst.beats) * words, 0);
-            operation.strobes.resize(burst.beats.into(), 0);
-            for at in burst.bytes() {
-                let Some(&byte) = bytes.get(at.wrapping_sub(address) as usize) else { continue };
-                let (beat, lane) = (((at - burst.address) / bus_bytes) as usize, at % bus_bytes);
-                bits::insert(&mut operation.data[beat * words..], 8 * lane as u32, 8, byte.into());
-                operation.strobes[beat] |= 1 << lane;
-            }
-        }
-        self.succeed(operations).await.map(drop)
-    }
-
-    /// Reads `length` bytes from any address; see [`Port::write`].
-    pub async fn read(&self, address: u64, length: usize) -> anyhow::Result<Vec<u8>> {
-        let replies = self.succeed(self.cover(false, address, length)?).await?;
-        let bus_bytes = self.shape().bus_bytes as usize;
-        let beats = replies.iter().flat_map(|reply| reply.data.chunks(self.shape().words()));
-        let bytes =
-            beats.flat_map(|beat| beat.iter().flat_map(|word| word.to_le_bytes()).take(bus_bytes));
-        Ok(bytes.skip(address as usize % bus_bytes).take(length).collect())
-    }
-
-    /// Aligned bursts of the full width that hold `length` bytes from `address`.
-    fn cover(&self, write: bool, address: u64, length: usize) -> Result<Vec<Operation>> {
-        let (shape, mut operations) = (self.shape(), Vec::new());
-        let Some(extent) = (length as u64).checked_sub(1) else { return Ok(operations) };
-        let last = address
-            .checked_add(extent)
-            .ok_or_else(|| Error::input("the bytes run past the last address"))?;
-        let longest = u64::from(shape.max_beats(write).max(1)).min(self.0.max_beats.get().into());
-        let mut next = Some(address & !(shape.bus_bytes - 1));
-        while let Some(first) = next.filter(|&first| first <= last) {
-            let beats =
-                ((last.min(first | (PAGE_BYTES - 1)) - first) / shape.bus_bytes + 1).min(longest);
-            let burst = Burst::incr(first, shape.full_size(), beats as u16);
-            operations.push(if write {
-                Operation::write(burst, &[])
-            } else {
-                Operation::read(burst)
-            });
-            next = first.checked_add(burst.total_bytes());
-        }
-        Ok(operations)
-    }
-
-    async fn succeed(&self, operations: Vec<Operation>) -> anyhow::Result<Vec<Reply>> {
-        let submit = |operation: Operation| Ok((operation.request, self.submit(operation)?));
-        let mut replies = Vec::new();
-        for (request, ticket) in operations.into_iter().map(submit).collect::<Result<Vec<_>>>()? {
-            let (reply, name) = (self.reply(ticket).await, self.name());
-            match reply.response.ok_or_else(|| anyhow!("{name}: a reset cut short {request}"))? {
-                Response::Okay | Response::ExOkay => replies.push(reply),
-                error => bail!("{name}: {request} got {error}"),
-            }
-        }
-        Ok(replies)
+    /// The longest burst that its limits allow.
+    pub(super) fn max_beats(&self) -> u16 {
+        self.0.max_beats.get()
     }
 }

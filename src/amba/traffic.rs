@@ -3,18 +3,17 @@
 //! A transaction depends only on the seed and its own draws, never on earlier ones, so any subset
 //! of a run is a run. Reads meet earlier writes because both favour the same few places.
 
-use std::ops::RangeInclusive;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::burst::PAGE_BYTES;
+use super::area::Area;
 use super::classes::{self, Classes, Overlap, Place, Targets};
 use super::shape::can_be_exclusive;
+use super::steering::Steering;
 use super::{Burst, BurstKind, Request, Shape};
 use crate::base::bits::mask;
 use crate::base::{Choices, Draw, Knob, Stream};
-use crate::vip::Lanes;
+use crate::vip::{Lanes, Wish};
 
 /// Limits on random traffic, for a design that takes only part of the protocol. Each is also taken
 /// out of the coverage goal.
@@ -73,6 +72,7 @@ pub(super) struct Drawn {
     pub skew: i32,
     strobes: usize,
     data: Draw,
+    wish: Option<Box<Wish>>,
 }
 
 impl Drawn {
@@ -80,6 +80,9 @@ impl Drawn {
     #[inline]
     pub fn beat(&mut self, lanes: Lanes, bus_bits: u32, data: &mut [u64]) -> Lanes {
         self.data.wide_value(bus_bits, data);
+        if let Some(wish) = &self.wish {
+            data[0] = wish.applied_to(data[0], &mut self.data);
+        }
         match self.strobes {
             classes::FULL => lanes,
             classes::SPARSE => {
@@ -89,80 +92,6 @@ impl Drawn {
             _ => 0,
         }
     }
-}
-
-/// The places that traffic favours in one range of addresses.
-struct Area {
-    first: u64,
-    last: u64,
-    hot: [u64; Area::HOT],
-    /// Keys the pages of a range that is too large to use all of.
-    key: u64,
-}
-
-impl Area {
-    const HOT: usize = 8;
-    /// Bounds the memory that a scoreboard or a responder needs, however long the run.
-    const PAGES: u64 = 64;
-
-    fn new(choices: &Choices, range: &RangeInclusive<u64>) -> Self {
-        let (first, last) = (*range.start(), *range.end());
-        // The name leaves the interface out, so that managers meet at the same places.
-        let mut draw = choices.setup(&format!("hot addresses from {first:#x}"));
-        Self {
-            first,
-            last,
-            hot: [(); Self::HOT].map(|()| draw.range(first, last)),
-            key: draw.word(),
-        }
-    }
-
-    /// An address for `place`, from two draws.
-    fn address(&self, place: Place, draw: &mut Draw) -> u64 {
-        let (which, detail) = (draw.below(Self::PAGES), draw.word());
-        let scaled = |bound: u64| ((u128::from(detail) * u128::from(bound)) >> 64) as u64;
-        let (span, hot) = (self.last - self.first, self.hot[which as usize % Self::HOT]);
-        let address = match place {
-            Place::Hot => hot ^ scaled(32),
-            // One bit away from a hot address, to show a bit that the design ignores.
-            Place::Alias => self.hot[0] ^ 1 << scaled(u64::from(64 - span.leading_zeros())),
-            Place::Anywhere if span < Self::PAGES * PAGE_BYTES => self.first + scaled(span + 1),
-            Place::Anywhere => {
-                let page = Draw::new(self.key ^ which).range(self.first, self.last);
-                page ^ scaled(PAGE_BYTES)
-            }
-            Place::PageStart => hot & !(PAGE_BYTES - 1),
-            Place::PageEnd => hot | (PAGE_BYTES - 1),
-            Place::Bottom => self.first,
-            Place::Top => self.last,
-        };
-        address.clamp(self.first, self.last)
-    }
-
-    /// Moves and shortens a burst as little as keeps it within its page and this area. The area's
-    /// bounds are multiples of the bus width.
-    fn fit(&self, mut burst: Burst) -> Burst {
-        let first = self.first.max(burst.address & !(PAGE_BYTES - 1));
-        let last = self.last.min(burst.address | (PAGE_BYTES - 1));
-        let within = |burst: Burst| first <= *burst.bytes().start() && *burst.bytes().end() <= last;
-        if burst.kind == BurstKind::Wrap && !within(burst) {
-            burst.kind = BurstKind::Incr;
-        }
-        if burst.kind == BurstKind::Incr {
-            let room = (last - first + 1) >> burst.size;
-            burst.beats = u64::from(burst.beats).min(room) as u16;
-            let highest_start = last - (burst.total_bytes() - 1);
-            if burst.address > highest_start {
-                burst.address = highest_start | burst.address & (burst.beat_bytes() - 1);
-            }
-        }
-        burst
-    }
-}
-
-/// One of the addresses in `range` that random traffic favours.
-pub(super) fn hot_address(choices: &Choices, range: &RangeInclusive<u64>) -> u64 {
-    Area::new(choices, range).hot[Area::HOT - 1]
 }
 
 struct Knobs {
@@ -203,6 +132,8 @@ pub(super) struct Traffic {
     /// For reads, then writes.
     knobs: [Knobs; 2],
     areas: Vec<Area>,
+    /// For reads, then writes.
+    pub steering: [Option<Steering>; 2],
 }
 
 impl Traffic {
@@ -226,6 +157,7 @@ impl Traffic {
             target: choices.knob(&target.name, &target.options),
             knobs: classes.map(|classes| Knobs::new(choices, classes)),
             areas: ranges.map(|range| Area::new(choices, range)).collect(),
+            steering: [None, None],
         }
     }
 
@@ -270,17 +202,47 @@ impl Traffic {
         let wanted = self.exclusive && widths.lock > 0 && attribute(12, 2) == 3;
         request.exclusive = wanted && can_be_exclusive(&request);
         let skew = [0, -1, 1][lead] * delay as i32;
-        Some(Drawn { request, overlap, skew, strobes, data: draw.fork() })
+        let mut drawn = Drawn { request, overlap, skew, strobes, data: draw.fork(), wish: None };
+        if let Some(steering) = self.steering[usize::from(write)].as_ref().filter(|s| !s.is_idle())
+        {
+            drawn.request = self.legal(steering.request(request, draw)).unwrap_or(request);
+            drawn.wish = steering.data(draw).map(Box::new);
+        }
+        Some(drawn)
+    }
+
+    /// The request nearest to `wished` that the protocol, the limits and the address map allow.
+    #[cold]
+    fn legal(&self, mut wished: Request) -> Option<Request> {
+        let (classes, burst) = (&self.knobs[usize::from(wished.write)].classes, &mut wished.burst);
+        let has = |point: &classes::Point, option: usize| {
+            point.options.get(option).is_some_and(|o| o.1 > 0)
+        };
+        let area =
+            self.areas.iter().find(|area| (area.first..=area.last).contains(&burst.address))?;
+        if !has(&classes.size, self.shape.full_size().checked_sub(burst.size)?.into()) {
+            return None;
+        }
+        if !classes.bursts.contains(&(burst.kind, burst.beats)) {
+            burst.kind = BurstKind::Incr;
+        }
+        if burst.kind == BurstKind::Wrap || !has(&classes.alignment, 1) {
+            burst.address &= !(burst.beat_bytes() - 1);
+        }
+        *burst = area.fit(*burst);
+        let allowed = classes.bursts.contains(&(burst.kind, burst.beats));
+        (allowed && self.shape.misfit(&wished).is_none()).then_some(wished)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;
+    use std::ops::RangeInclusive;
 
     use super::*;
-    use crate::amba::Bus;
     use crate::amba::shape::AddressWidths;
+    use crate::amba::{Bus, PAGE_BYTES};
 
     fn requests(bus_bytes: u64, addr: u32, range: RangeInclusive<u64>) -> (Shape, Vec<Request>) {
         let widths = AddressWidths {

@@ -1,5 +1,6 @@
 //! Bench files with AXI and APB interfaces, on correct designs.
 
+use pinwright::amba::Bus;
 use serde_json::Value;
 
 use crate::designs;
@@ -18,10 +19,10 @@ fn coverage(summary: &Value) -> f64 {
 
 #[test]
 fn e2e_the_axi_ram_passes_and_closes_its_coverage() {
-    // The rarest bins are the 254 lengths of long bursts, each of which comes once in 50,000.
-    let summary = pinwright(["run", "axi_ram", "--json", "--cycles", "4000000"]).passes();
+    let arguments = ["regress", "axi_ram", "--json", "--until-coverage", "100", "--seed", "1"];
+    let summary = pinwright(arguments).passes();
     assert_eq!(coverage(&summary), 100.0);
-    assert!(summary["checks"].as_u64().unwrap() > 100_000);
+    assert!(summary["checks"].as_u64().unwrap() > 10_000);
 }
 
 #[test]
@@ -123,4 +124,44 @@ fn mistakes_in_a_table_are_refused_with_their_line() {
     for (line, message) in cases {
         run_with("lite_to_apb", line, &[]).exits(2).says(message).says("lite_to_apb.toml:");
     }
+}
+
+#[test]
+fn a_port_may_lack_a_direction_or_optional_signals() {
+    let project = designs();
+    for absent in [&["aw", "w", "b"][..], &["ar", "r"]] {
+        let signals = Bus::Axi4.signals().iter().filter(|signal| absent.contains(&signal.channel));
+        let pins: Vec<_> = signals.map(|signal| format!("{} = \"\"", signal.name)).collect();
+        let pins = format!("pins = {{ {} }}, prefix", pins.join(", "));
+        project.write("half.toml", project.read("axi_slice.toml").replace("prefix", &pins));
+        let counts =
+            &project.run(["run", "half.toml", "--json", "--cycles", "5000"]).passes()["counts"];
+        assert_ne!(counts["reads"] == 0, counts["writes"] == 0);
+    }
+    let bench = project.read("lite_to_apb.toml");
+    let bench = bench.replace("count", "pins = { pready = \"\", pslverr = \"\" }, count");
+    project.write("apb2.toml", bench + "tie.pready = 3");
+    project.run(["run", "apb2.toml", "--json", "--cycles", "5000"]).passes();
+}
+
+#[test]
+fn steering_reaches_a_users_bins_with_legal_requests() {
+    let project = designs();
+    let covers = "amba.s.traffic.max_beats = 4\n\
+        cover.address = { on = \"s.aw\", value = \"addr\", bins = { odd = 0x1235 } }\n";
+    project.write("steered.toml", project.read("axi_slice.toml") + covers);
+    let arguments =
+        ["regress", "steered.toml", "--json", "--until-coverage", "100", "--seeds", "20"];
+    assert_eq!(coverage(&project.run(arguments).passes()), 100.0);
+}
+
+#[test]
+#[ignore = "1,000 seeds of each test on five designs"]
+fn correct_designs_pass_a_thousand_seeds() {
+    let project = designs().optimised();
+    let benches =
+        ["axi_ram", "apb_ram.toml", "lite_to_apb.toml", "axi_slice.toml", "stream_narrower.toml"];
+    project
+        .run(["regress", "--json", "--seeds", "1000", "--cycles", "10000"].iter().chain(&benches))
+        .passes();
 }

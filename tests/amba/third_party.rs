@@ -121,3 +121,11 @@ fn e2e_picorv32_axi_runs_a_program_from_the_subordinate() {
     project.write("picorv32_axi.toml", project.read("picorv32_axi.toml").replace("5050", "5051"));
     project.run(["run", "picorv32_axi.toml", "--json"]).fails_rule("mem.CONTENTS");
 }
+
+#[test]
+fn apbregs_ignores_its_strobes_and_otherwise_passes() {
+    let project = project();
+    project.run(["run", "apbregs.toml", "--json"]).passes();
+    project.write("apbregs.toml", project.read("apbregs.toml").replace("false", "true"));
+    project.run(["run", "apbregs.toml", "--json"]).fails_rule("apb.MISMATCH");
+}

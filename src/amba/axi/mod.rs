@@ -12,6 +12,7 @@ use self::monitor::{ReadMonitor, WriteMonitor};
 use self::paths::Paths;
 use self::subordinate::{WriteGate, answer_reads, answer_writes};
 use super::ledger::{Ledger, Part};
+use super::steering::Steering;
 use super::wiring::Wiring;
 use super::{Bus, Port, Rule};
 use crate::base::Result;
@@ -31,6 +32,12 @@ pub(super) fn attach(env: &mut Env, wiring: &Wiring) -> Result<Port> {
         let draw = hostile.then(|| run.choices().pace(&format!("{}.wants_both", wiring.name)));
         WriteGate::new(rules, draw.flatten())
     });
+    if let Some(read) = &channels.read {
+        port.steer(false, Steering::new(&env[read.ar.channel], None, 0));
+    }
+    if let Some(write) = &channels.write {
+        port.steer(true, Steering::new(&env[write.aw.channel], Some(&env[write.w.channel]), 0));
+    }
     let (reads, writes, manager) = Default::default();
     let odd_width = shape.bus == Bus::Axi4Lite && ![4, 8].contains(&shape.bus_bytes);
     let axi = Axi { port: port.clone(), channels, reads, writes, manager, gate, paths, odd_width };
