@@ -105,7 +105,8 @@ impl Check {
     }
 
     /// Also compares what is read through `port`, which lies behind the others and sees addresses
-    /// lower by `offset`. That shows damage on the way in which the way out would undo.
+    /// lower by `offset`. That shows damage on the way in which the way out would undo. Of a port
+    /// that cannot read, it compares what is written.
     pub fn compare_behind(self: &Rc<Self>, port: &Port, offset: u64) {
         port.observe(Side { offset, behind: true, ..Side::new(self, port) });
     }
@@ -159,9 +160,11 @@ impl Side {
         let (first, last) = request.burst.bytes().into_inner();
         let bytes = first.wrapping_add(self.offset)..=last.wrapping_add(self.offset);
         let touches = |ranges: &[RangeInclusive<u64>]| ranges.iter().any(|r| overlap(r, &bytes));
-        if write && self.behind {
+        if write && self.behind && self.shape.is_two_way() {
             return Tracked::default();
         }
+        // Where nothing can be read back, what arrives must be a value that a read could see.
+        let write = write && !self.behind;
         let position = boards.iter().position(|board| board.0.contains(bytes.start()));
         let Some(position) = position.filter(|_| touches(&map.ranges)) else {
             let due = if map.errors_outside && !self.behind { Due::Error } else { Due::Either };
@@ -232,7 +235,7 @@ impl Observer for Side {
         };
         let (mut board, address) =
             (boards[position].1.borrow_mut(), beat.address.wrapping_add(self.offset));
-        if request.write {
+        if tracked.write {
             return board.write(access, address, beat.data, beat.lanes);
         }
         match board.read(access, address, beat.data, beat.lanes) {

@@ -138,6 +138,9 @@ fn a_port_may_lack_a_direction_or_optional_signals() {
             &project.run(["run", "half.toml", "--json", "--cycles", "5000"]).passes()["counts"];
         assert_ne!(counts["reads"] == 0, counts["writes"] == 0);
     }
+    project.patch("axi_slice/data_inverted_both_ways");
+    project.run(["run", "half.toml", "--json"]).fails_rule("interconnect.MISMATCH");
+
     let bench = project.read("lite_to_apb.toml");
     let bench = bench.replace("count", "pins = { pready = \"\", pslverr = \"\" }, count");
     project.write("apb2.toml", bench + "tie.pready = 3");
