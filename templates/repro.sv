@@ -15,8 +15,9 @@
 // is there: the bench prints FAIL and ends with $fatal. At the first other answer it prints PASS,
 // which says that this fault is gone and judges nothing else.
 {%- endif %}
-{%- if has_random_bits && !passed %}
-// Some answers came from state that nothing had set. Only a four-state simulator judges those.
+{%- if has_random_bits && !passed && !zero_state %}
+// The run started from random state, which other simulators do not have. The answers that came
+// from it cannot be judged in two states, and in four they count as the same if they are unknown.
 {%- endif %}
 //
 // $ {{ icarus }}
@@ -30,7 +31,7 @@ module pinwright_repro;
 {{ items }}
 {% if !outputs.is_empty() %}
   // For each output: its value in the recorded run, the bits that meant something, and those of them
-  // that came from the random power-on state.
+  // that came from state that nothing had set.
 {%- for output in outputs %}
   logic [{{ output.width - 1 }}:0] pw_seen_{{ output.suffix }} = 0, pw_meant_{{ output.suffix }} = 0, pw_random_{{ output.suffix }} = 0;
 {%- endfor %}
@@ -40,7 +41,7 @@ module pinwright_repro;
                             input logic [{{ widest - 1 }}:0] actual, seen, meant, random);
     logic differs, unknown;
 `ifdef VERILATOR
-    differs = |((actual ^ seen) & meant & ~random);
+    differs = |((actual ^ seen) & meant{% if !zero_state %} & ~random{% endif %});
 `else
 {%- if passed %}
     unknown = (^(actual & meant & ~random)) === 1'bx;

@@ -161,14 +161,17 @@ fn each_fifo_fault_shrinks_to_a_test_and_a_bench_that_tell_it_from_the_fix() {
         ("fifo/all_ones_corrupted", "traffic", 2, "no gaps or stalls"),
         ("fifo/never_full", "traffic", 17, "gaps or stalls on out."),
         ("fifo/pops_without_ready", "traffic", 2, "gaps or stalls on out."),
-        ("fifo/read_pointer_not_reset", "traffic", 0, "no gaps or stalls"),
+        ("fifo/read_pointer_not_reset", "traffic", 0, "needs random power-on state"),
         ("fifo/valid_waits_for_ready", "traffic", 2, "gaps or stalls on"),
         ("explain/reset_keeps_a_backlog", "resets", 4, "gaps or stalls on"),
     ] {
         let project = faulty_fifo(fault);
         let regress = ["regress", "bench.toml", "--json", "--cycles", "4000", "--test", test];
-        let seeds = if test == "resets" { "100" } else { "3" };
-        let failure = project.run(regress.iter().chain(&["--seed", "1", "--seeds", seeds])).fails();
+        let seeds = if test == "resets" { "30" } else { "3" };
+        let result = project.run(regress.iter().chain(&["--seed", "1", "--seeds", seeds]));
+        let result = result.exits(1).json();
+        let failures = result["failures"].as_array().unwrap().iter();
+        let failure = failures.max_by_key(|failure| failure["cycle"].as_u64()).unwrap();
         let (rule, dir) = (text(&failure["rule"]), text(&failure["dir"]));
         let shrink = project.run(["shrink", dir, "--json", "--out", "small", "--save", "found"]);
         shrink.exits(0).says(timing).says(&format!("FAIL   {rule}: "));
@@ -217,12 +220,19 @@ fn a_fault_in_a_third_party_ram_shows_under_icarus() {
         interface.s = { bus = "axi4_lite", role = "manager", prefix = "s_axil_" }
         waive = { "s.BDEP" = "it answers at once", "s.RDEP" = "it answers at once" }"#,
     );
-    project.write("axiram.v", unset.replace("s_axil_wstrb[i]", "(s_axil_wstrb[i] || i == 2)"));
-    let (_, dir) = fail(&project, &["bench.toml"]);
-    assert!(shrink(&project, &dir, &[])["after"].as_u64() <= Some(3));
-    assert_verdict(&run_export(&project, "iverilog", ""), "FAIL");
-    project.write("axiram.v", unset);
-    assert_verdict(&run_export(&project, "iverilog", ""), "PASS");
+    for (sound, faulty) in [
+        ("s_axil_wstrb[i]", "(s_axil_wstrb[i] || i == 2)"),
+        ("s_axil_wstrb[i]", "(s_axil_wstrb[i] && i != 2)"),
+        // Two reads of unknown words can show this, but not to Icarus.
+        ("mem[s_axil_araddr_valid]", "mem[s_axil_araddr_valid ^ s_axil_arprot[0]]"),
+    ] {
+        project.write("axiram.v", unset.replace(sound, faulty));
+        let (_, dir) = fail(&project, &["bench.toml", "--test", "traffic"]);
+        assert!(shrink(&project, &dir, &[])["after"].as_u64() <= Some(3), "{faulty}");
+        assert_verdict(&run_export(&project, "iverilog", ""), "FAIL");
+        project.write("axiram.v", &unset);
+        assert_verdict(&run_export(&project, "iverilog", ""), "PASS");
+    }
 }
 
 #[test]

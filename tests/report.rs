@@ -108,7 +108,7 @@ fn every_file_tells_the_same_story_and_users_text_stays_text() {
         &format!("pinwright replay {soonest}"),
         "class=\"diagram\"",
         ">in_data</text>",
-        "5a</td>",
+        "class=\"text\">data=0x",
         "transactions to 1. It needs no gaps or stalls.",
         "class=\"curve\"",
         "never: branch if",

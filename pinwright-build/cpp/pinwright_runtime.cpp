@@ -81,6 +81,7 @@ pinwright_instance::pinwright_instance(uint64_t seed, int argc, const char** arg
   // Verilator takes 0 to mean "pick one".
   randSeed(static_cast<int>(pinwright::mix(seed) % INT32_MAX) + 1);
   commandArgs(argc, argv);
+  for (int at = 0; at < argc; ++at) starts_at_zero |= std::string{argv[at]} == "+pinwright+zero";
 }
 
 pinwright_instance::~pinwright_instance() {
@@ -120,6 +121,7 @@ void pinwright_instance::give_up() noexcept {
 }
 
 uint64_t pinwright::scope_key(const char* scope) {
+  if (current().starts_at_zero) return 0;
   uint64_t key = mix(current().seed + 1);
   for (; *scope; ++scope) key = mix(key + static_cast<unsigned char>(*scope));
   return key;

@@ -61,6 +61,7 @@ struct pinwright_instance : VerilatedContext {
   uint32_t stops = 0;
   uint32_t stop_line = 0;
   const uint64_t seed;
+  bool starts_at_zero = false;
   const pinwright_host host;
   std::string stop_file, stop_message, last_print, output, taken_output;
   bool output_was_cut = false;
@@ -89,17 +90,19 @@ inline uint64_t mix(uint64_t x) {
 }
 
 // Power-on values depend on the seed, the scope, the variable's name and the place in it, and on
-// nothing else: not on which other variables a build has kept.
+// nothing else: not on which other variables a build has kept. The key is 0 if they are all zero.
 uint64_t scope_key(const char* scope);
 
-inline uint64_t power_on(uint64_t key, const void* variable, const void* element, int bits) {
+inline uint64_t power_on(uint64_t scope, uint64_t name, const void* variable, const void* element,
+                         int bits) {
   const uint64_t offset = static_cast<const char*>(element) - static_cast<const char*>(variable);
-  return mix(key + offset * 0x9e3779b97f4a7c15ULL) >> (64 - bits);
+  return scope ? mix((scope ^ name) + offset * 0x9e3779b97f4a7c15ULL) >> (64 - bits) : 0;
 }
 
-inline void power_on_wide(uint64_t key, const void* variable, EData* words, int bits) {
+inline void power_on_wide(uint64_t scope, uint64_t name, const void* variable, EData* words,
+                          int bits) {
   for (; bits > 0; bits -= 32, ++words) {
-    *words = power_on(key, variable, words, bits < 32 ? bits : 32);
+    *words = power_on(scope, name, variable, words, bits < 32 ? bits : 32);
   }
 }
 

@@ -49,7 +49,7 @@ fn keyed(line: &str) -> Option<String> {
         return None;
     }
     let key = format!(
-        "scope ^ 0x{}ULL, &vlSelf->{name}",
+        "scope, 0x{}ULL, &vlSelf->{name}",
         &crate::cache::hash(name.trim_start_matches("pinwright_top__DOT__"))[..16]
     );
     Some(match wide {

@@ -23,6 +23,9 @@ pub struct Edits {
     /// Picks another pattern for the gaps and stalls that are left; 0 is the seed's own.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub pattern: u64,
+    /// Whether the design's uninitialised state is zero, in place of random.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub zero_state: bool,
 }
 
 fn is_zero(number: &u64) -> bool {

@@ -61,7 +61,9 @@ impl<'a> Assembly<'a> {
 
     fn new(bench: &'a Bench, test: &'a Test, spec: &RunSpec) -> Result<Self> {
         let file = &bench.file;
-        let model = Model::new(&bench.library, spec.seed, &bench.plusargs(test))?;
+        let mut plusargs = bench.plusargs(test);
+        plusargs.extend(spec.edits.zero_state.then(|| Model::ZERO_STATE.into()));
+        let model = Model::new(&bench.library, spec.seed, &plusargs)?;
         let choices = Choices::edited(spec.seed, spec.edits.clone(), spec.weights.clone());
         let cycles = spec.cycles.or(test.cycles).or(file.cycles).unwrap_or(DEFAULT_CYCLES);
         let mut env = Env::new(model, choices, if test.directed { 0 } else { cycles });

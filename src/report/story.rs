@@ -42,7 +42,7 @@ pub fn shrunk(shrunk: &Shrunk, elapsed: Duration, saved: &Saved) -> String {
         lines.push("note: the --budget ran out; shrink the result to go on".into());
     }
     lines.push(format!("\n{}\n", table(&shrunk.excerpt, record)));
-    lines.extend(timing(record));
+    lines.extend((!shrunk.out_of_time).then(|| needs(record)));
     lines
         .extend(record.outcome.findings.notes.iter().filter(|n| n.contains("standalone")).cloned());
     lines.push(format!("waves:      {}", command_for("replay", saved.folder)));
@@ -74,14 +74,18 @@ pub fn viewers(record: &RunRecord, folder: &Path) -> Vec<String> {
     files.iter().filter(|file| file.starts_with("waves.")).flat_map(commands).collect()
 }
 
-/// Whether the failure needs the bench to hold back anywhere.
-pub(super) fn timing(record: &RunRecord) -> Option<String> {
-    let needed: Vec<&str> =
-        record.paces.difference(&record.spec.edits.calm).map(|n| &**n).collect();
-    (!record.paces.is_empty()).then(|| match needed.is_empty() {
+/// What the failure needs beside its transactions.
+pub(super) fn needs(record: &RunRecord) -> String {
+    let edits = &record.spec.edits;
+    let paces: Vec<&str> = record.paces.difference(&edits.calm).map(String::as_str).collect();
+    let timing = match paces.is_empty() {
         true => "It needs no gaps or stalls.".into(),
-        false => format!("It needs gaps or stalls on {}.", needed.join(", ")),
-    })
+        false => format!("It needs gaps or stalls on {}.", paces.join(", ")),
+    };
+    match edits.zero_state {
+        true => timing,
+        false => timing + " It needs random power-on state: something is read before it is set.",
+    }
 }
 
 fn table(excerpt: &Excerpt, record: &RunRecord) -> String {

@@ -35,6 +35,9 @@ pub struct Model {
 }
 
 impl Model {
+    /// The plusarg that makes uninitialised state zero.
+    pub(crate) const ZERO_STATE: &str = "+pinwright+zero";
+
     /// Makes a model whose inputs are zero and whose uninitialised state is random. That state
     /// follows from the seed and each variable's name. Nothing runs until [`Model::eval`].
     pub fn new(library: &Library, seed: u64, plusargs: &[String]) -> Result<Self> {

@@ -31,6 +31,8 @@ struct Repro<'a> {
     passed: bool,
     /// Whether the check that failed is in the design, which then needs none from us.
     own_check: bool,
+    /// Whether a two-state simulator starts as the run did, and so can judge every bit.
+    zero_state: bool,
     has_random_bits: bool,
     widest: u32,
     outputs: Vec<Compared<'a>>,
@@ -101,12 +103,13 @@ pub(super) fn write(
             "iverilog -g2012 -s {MODULE} -o repro {EXPORT_FILE} {files} && vvp repro{plusargs}"
         )),
         verilator: one_line(&format!(
-            "verilator --binary --assert -Wno-fatal --top {MODULE} -o repro {EXPORT_FILE} {files} \
+            "verilator --binary --assert --x-assign 0 -Wno-fatal --top {MODULE} -o repro {EXPORT_FILE} {files} \
              && obj_dir/repro{plusargs}"
         )),
         items,
         passed,
         own_check,
+        zero_state: bench.resolve(&record.spec)?.edits.zero_state,
         has_random_bits: script.has_random_bits,
         widest: outputs.iter().map(|output| output.width).max().unwrap_or(1),
         steps: script.text,

@@ -64,7 +64,18 @@ impl<'a> Search<'a> {
     }
 
     pub fn minimise(&mut self) {
+        let whole = self.best.clone();
         self.keep_only_the_end();
+        if !self.zero_state() {
+            self.start_again_from_zero_state(&whole);
+        }
+        self.reduce();
+        if size(&self.best) > size(&whole) {
+            self.best = whole;
+        }
+    }
+
+    fn reduce(&mut self) {
         loop {
             let before = (size(&self.best), self.best.outcome.cycles);
             self.drop_streams();
@@ -72,11 +83,14 @@ impl<'a> Search<'a> {
             self.hasten_resets();
             self.shorten();
             self.remove(0);
+            self.zero_state();
             self.simplify();
             self.remove(PATTERNS);
             self.swap();
             if (size(&self.best), self.best.outcome.cycles) >= before {
-                return self.calm();
+                self.calm();
+                self.zero_state();
+                return;
             }
         }
     }
@@ -170,6 +184,26 @@ impl<'a> Search<'a> {
             {
                 break;
             }
+        }
+    }
+
+    /// A run that starts from zero is one that any two-state simulator can repeat.
+    fn zero_state(&mut self) -> bool {
+        let mut spec = self.listed();
+        spec.edits.zero_state = true;
+        self.best.spec.edits.zero_state || self.attempt(&spec)
+    }
+
+    /// Random contents show a wrong address sooner than zeros do, but the same fault may still
+    /// show later, on values that were written.
+    fn start_again_from_zero_state(&mut self, whole: &RunRecord) {
+        let cycles = whole.outcome.cycles.saturating_mul(8).saturating_add(10 * START_CYCLES);
+        let mut spec = RunSpec { cycles: Some(cycles.min(GUESSING_CYCLES)), ..whole.spec.clone() };
+        spec.edits.zero_state = true;
+        self.runs += 1;
+        if let Trial::Failed(record) = (self.run)(&spec) {
+            self.best = *record;
+            self.keep_only_the_end();
         }
     }
 

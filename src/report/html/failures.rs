@@ -84,7 +84,7 @@ fn shrunk(run: &FailedRun, original: &RunRecord) -> Option<(String, Ending)> {
     let excerpt = Excerpt::load(&folder, &record).ok()??;
     let [before, after] =
         [original, &record].map(|it| super::count(it.transactions.values().sum::<u64>()));
-    let timing = story::timing(&record).unwrap_or_default();
+    let timing = story::needs(&record);
     Some((
         format!("Shrunk from {before} transactions to {after}. {timing}"),
         Ending::new(excerpt, record),
