@@ -80,7 +80,14 @@ impl Bridge {
     fn may_be_replaced(&self, station: Station, moment: Moment) -> bool {
         let bucket = Resource::Bucket(self.table.shape.bucket(station));
         let (added, _) = self.racing_counts(bucket, station, None, moment);
-        added > 0 && self.table.count(bucket).most as usize + added > self.table.shape.ways()
+        let may_return = |rival: Station| {
+            rival != station
+                && self.table.holds(bucket, rival, self.table.belief(rival)) == Some(false)
+        };
+        let mut rivals =
+            self.timeline.rivals(moment.window).filter_map(|r| self.source_of(r, moment));
+        self.table.count(bucket).most as usize + added > self.table.shape.ways()
+            && (added > 0 || rivals.any(may_return))
     }
 
     /// The least and the most places that a resource may have at this moment.
@@ -130,6 +137,8 @@ impl Bridge {
                 added += usize::from(takes && holds(station, belief).is_none());
                 removed += usize::from(held && self.moves(rival, station));
             }
+            // A new station may take the entry of one that holds a place.
+            removed += usize::from(self.table.shape.when_full == WhenFull::Replace);
         }
         for old in self.timeline.superseded(moment.window) {
             if old.station != own && (old.port.is_none() || old.port != in_order) {
@@ -241,6 +250,18 @@ impl Bridge {
         if replaces && before.absent && in_bucket != Room::Yes && as_new != Room::No {
             self.doubt_bucket(bucket, station, moment);
         }
+        let shape = &self.table.shape;
+        let may_evict = |old: &Superseded| {
+            old.port.is_some_and(|other| other != port)
+                && old.station != station
+                && shape.bucket(old.station) == bucket
+        };
+        if replaces
+            && in_bucket != Room::Yes
+            && self.timeline.superseded(moment.window).any(may_evict)
+        {
+            after = after.or_absent(Doubt::FullBucket);
+        }
 
         if current.is_sure() && after.is_sure() {
             self.covers.learned(match (current.likely, after.likely) {
@@ -260,7 +281,7 @@ impl Bridge {
                 Learning::Move
             });
         }
-        if after != current || contested {
+        if after != current || contested || (replaces && before.absent) {
             self.replace(station, after, moment.window.until, Some(port));
         }
         if let Some(entry) = self.table.entries.get_mut(&station) {

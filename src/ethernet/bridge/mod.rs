@@ -10,6 +10,8 @@ mod learning;
 mod prediction;
 mod settings;
 mod table;
+#[cfg(test)]
+mod tests;
 mod timeline;
 
 pub use prediction::{Bounds, Counter, Doubt, Fate, Outcome, Prediction};

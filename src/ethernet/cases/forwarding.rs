@@ -85,7 +85,22 @@ pub(super) async fn lengths(switch: Switch) -> Result<()> {
         })
         .await;
     }
+    if switch.features().frames.drops(Defect::BadFcs) {
+        // A receiver compares either the FCS or the CRC's residue. Each bit of both is wrong once.
+        let errors = (0..32).flat_map(|bit| [1 << bit, error_with_residue(1 << bit)]);
+        let good = Packet::new(new_stations(&switch, vid, 1)[0].mac(), Mac::BROADCAST, None);
+        let errors = errors.collect::<Vec<_>>().into_iter();
+        send_each(&switch, 0, errors, |fcs_error, _| Ok(Packet { fcs_error, ..good })).await?;
+    }
     audit(&switch, &[vid]).await
+}
+
+/// The error in an FCS that inverts just these bits of the CRC over the whole frame.
+fn error_with_residue(bits: u32) -> u32 {
+    const POLYNOMIAL: u32 = 0xedb8_8320;
+    let step_back =
+        |state: u32, _| if state >> 31 == 1 { (state ^ POLYNOMIAL) << 1 | 1 } else { state << 1 };
+    (0..32).fold(bits, step_back)
 }
 
 pub(super) async fn addresses(switch: Switch) -> Result<()> {
@@ -96,6 +111,12 @@ pub(super) async fn addresses(switch: Switch) -> Result<()> {
         .map(|bit| station(Mac::RESERVED.bits() ^ 1 << bit))
         .collect();
     let reserved: Vec<_> = (0..16).map(|low| station(Mac::RESERVED.bits() + low)).collect();
+    // Each bit of an address counts, also between stations of one bucket.
+    let (known, table) = (learn_new(&switch, 0, vid, 1).await?[0], &switch.features().table);
+    let near = (0..48).filter(|&bit| bit != 40).map(|bit| station(known.mac().bits() ^ 1 << bit));
+    let near = near.flat_map(|miss| [miss, table.moved_to_bucket(miss, table.bucket(known))]);
+    let near: Vec<_> = near.filter(|&miss| miss != known).collect();
+    expect(&switch, 1, &near, Fate::Unknown).await?;
     for port in 0..switch.features().ports {
         if frames.drops(Defect::Reserved) {
             expect(&switch, port, &reserved, Fate::Reserved).await?;

@@ -99,7 +99,7 @@ impl SwitchTest {
             ),
             (
                 true,
-                directed("addresses", "reserved destinations and bad sources", |s| {
+                directed("addresses", "near misses, reserved destinations and bad sources", |s| {
                     Box::pin(forwarding::addresses(s))
                 }),
             ),

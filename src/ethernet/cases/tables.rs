@@ -64,16 +64,20 @@ pub(super) async fn ageing(switch: Switch) -> Result<()> {
         add_static(&switch, fixed[0], PortSet::only(0)).await?;
     }
     let age = switch.bridge().settings().age_cycles().unwrap_or(AGE);
-    switch.wait(switch.run().choices().setup("switch.phase").below(age)).await;
-    let silent = learn_new(&switch, 0, vid, few(&switch)).await?;
+    let mut silent = learn_new(&switch, 0, vid, 1).await?;
     let talking = learn_new(&switch, 1, vid, few(&switch)).await?;
 
-    // Being looked up keeps nobody in the table.
+    // Stations fall silent all through one ageing time, so that one does just before a sweep.
+    // Being looked up keeps none of them in the table.
+    let steps = (switch.features().table.size / 4).clamp(2, 12);
     while silent.iter().any(|&station| switch.bridge().may_know(station)) {
-        switch.wait(age / 4).await;
+        switch.wait(age / steps as u64).await;
         probe(&switch, 0, &talking).await?;
         learn(&switch, 1, &talking).await?;
         probe(&switch, 1, &silent).await?;
+        if silent.len() < steps {
+            silent.extend(learn_new(&switch, 0, vid, 1).await?);
+        }
     }
     expect(&switch, 1, &silent, Fate::Unknown).await?;
     audit(&switch, &[vid]).await?;

@@ -1,7 +1,7 @@
 //! A frame described by what matters to a switch.
 
 use crate::base::Draw;
-use crate::ethernet::{Header, MIN_BODY, Mac, Tag, append_fcs};
+use crate::ethernet::{Header, MIN_BODY, Mac, Tag, fcs};
 
 /// A frame to send. Its payload starts with a serial number, so that no two are alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,6 +12,8 @@ pub struct Packet {
     pub length: usize,
     /// Whether one bit is inverted once the FCS has been worked out.
     pub damaged: bool,
+    /// The bits of the FCS that are inverted.
+    pub fcs_error: u32,
 }
 
 impl Packet {
@@ -21,19 +23,19 @@ impl Packet {
     /// A good frame of the shortest length.
     pub fn new(source: Mac, destination: Mac, tag: Option<Tag>) -> Self {
         let header = Header { destination, source, tag, ether_type: Self::ETHER_TYPE };
-        Self { header, length: MIN_BODY, damaged: false }
+        Self { header, length: MIN_BODY, damaged: false, fcs_error: 0 }
     }
 
     /// Writes it into an empty buffer.
     #[inline]
-    pub(super) fn write(&self, serial: u32, fcs: bool, draw: &mut Draw, bytes: &mut Vec<u8>) {
+    pub(super) fn write(&self, serial: u32, with_fcs: bool, draw: &mut Draw, bytes: &mut Vec<u8>) {
         self.header.write(bytes);
         bytes.extend_from_slice(&serial.to_be_bytes());
         let start = bytes.len().min(self.length);
         bytes.resize(self.length, 0);
         draw.fill_bytes(&mut bytes[start..]);
-        if fcs {
-            append_fcs(bytes);
+        if with_fcs {
+            bytes.extend_from_slice(&(fcs(bytes) ^ self.fcs_error).to_le_bytes());
         }
         if self.damaged {
             // Counted from the end, so that the simplest damage leaves the header whole.

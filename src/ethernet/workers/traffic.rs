@@ -247,7 +247,10 @@ impl Generator {
             Some(Fate::Unknown) => match stations.pick(draw).filter(|_| draw.chance(1, 2)) {
                 Some(near) => {
                     let mac = station_address(near.key.mac().bits() ^ 1 << draw.below(48));
-                    Some(Station::new(mac, near.key.vid()))
+                    let (miss, table) =
+                        (Station::new(mac, near.key.vid()), &switch.features().table);
+                    let beside = table.moved_to_bucket(miss, table.bucket(near.key));
+                    Some(if draw.chance(1, 2) { beside } else { miss })
                 }
                 None => address(station_address(draw.word()).bits()),
             },
