@@ -230,7 +230,11 @@ impl<'a> Session<'a> {
             Some(WaveFormat::Vcd) => &["--trace", "--trace-structs"],
             None => &[],
         });
-        options.extend(variant.code_coverage.then_some("--coverage"));
+        if variant.code_coverage {
+            // Splitting a process moves its counters away from the variables that their branches
+            // test, and they then count the wrong branch.
+            options.extend(["--coverage", "-fno-split"]);
+        }
         self.elaborated.warnings = self.run(&options)?.stderr + &self.notes;
         Ok(())
     }

@@ -1,7 +1,7 @@
 // The APB3 registers. `switch.toml` holds the map.
 //
 // Every access has a wait state, and one that reaches a table lasts until the lookup engine has
-// done it. PSLVERR answers an unmapped address, and a flush while the last one is still running.
+// done it. A flush waits for the end of the last one. PSLVERR answers an unmapped address.
 
 module switch_regs
   import switch_pkg::*;
@@ -122,7 +122,7 @@ module switch_regs
             age_restart_o <= pwrite_i;
           end
           FlushControl: begin
-            pslverr_o <= pwrite_i && flushing_i;
+            pready_o <= !(pwrite_i && flushing_i);
             if (pwrite_i && !flushing_i) begin
               flush_o <= 1'b1;
               flush_ports_o <= pwdata_i[7:0];

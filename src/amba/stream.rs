@@ -4,7 +4,7 @@ use super::Wiring;
 use super::stream_traffic::{StreamLimits, StreamTraffic, StreamWatcher};
 use super::wiring::Slot;
 use crate::base::{Error, Result, Time, bits};
-use crate::vip::{ChannelConfig, ChannelId, Cx, Env, Field, Side};
+use crate::vip::{Channel, ChannelConfig, ChannelId, Cx, Env, Field, Side};
 
 /// The signals beside a frame's bytes. Those that the port has no pin for are zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,6 +45,59 @@ pub struct AxiStream {
     pub(super) id: Slot,
     pub(super) dest: Slot,
     pub(super) user: Slot,
+    plain: Option<Plain>,
+}
+
+/// The short way for the beats within a frame, on a stream of at most 64 bits that has TLAST,
+/// perhaps TKEEP, and nothing else.
+#[derive(Clone, Copy)]
+struct Plain {
+    lanes: usize,
+    data: Field,
+    keep: Slot,
+    last: Slot,
+}
+
+impl Plain {
+    fn of(channel: &Channel, lanes: usize) -> Option<Self> {
+        let has = |name| channel.layout().field(name).is_ok();
+        let is_plain = (1..=8).contains(&lanes)
+            && has("last")
+            && !["strb", "id", "dest", "user"].into_iter().any(has);
+        let (keep, last) = (Slot::new(channel, "keep", 0), Slot::new(channel, "last", 1));
+        Some(Self {
+            lanes,
+            data: channel.layout().field("data").ok().filter(|_| is_plain)?,
+            keep,
+            last,
+        })
+    }
+
+    /// Queues the beats that start more than a word before the end, and says how many they were.
+    #[inline]
+    fn send_whole_beats(self, channel: &mut Channel, bytes: &[u8]) -> usize {
+        let (mut rest, mut beats, mask) = (bytes, 0, bits::mask(self.data.width()));
+        while let Some((word, [_, ..])) = rest.split_first_chunk() {
+            let item = channel.send();
+            item[self.data.range().start] = u64::from_le_bytes(*word) & mask;
+            self.keep.put(item, u64::MAX);
+            self.last.put(item, 0);
+            (rest, beats) = (&rest[self.lanes..], beats + 1);
+        }
+        beats
+    }
+
+    /// Appends a beat if it is full and not the last, and says whether it was.
+    #[inline(always)]
+    fn take_whole_beat(&self, item: &[u64], bytes: &mut Vec<u8>) -> bool {
+        let is_whole = (self.keep.get(item) ^ self.keep.mask()) | self.last.get(item) == 0;
+        if is_whole {
+            let length = bytes.len() + self.lanes;
+            bytes.extend_from_slice(&self.data.get(item).to_le_bytes());
+            bytes.truncate(length);
+        }
+        is_whole
+    }
 }
 
 impl AxiStream {
@@ -83,6 +136,7 @@ impl AxiStream {
             id: slot("id", 0),
             dest: slot("dest", 0),
             user: slot("user", 0),
+            plain: Plain::of(&env[channel], lanes as usize),
         };
         if let Some(watcher) = StreamWatcher::new(env, stream, limits)? {
             env.add_component(&[wiring.clock], watcher);
@@ -128,7 +182,8 @@ impl AxiStream {
         let (channel, lanes) = (&mut cx[self.channel], self.lanes.max(1));
         let (beats, filler) =
             (bytes.len().div_ceil(lanes).max(1), if self.keep.is_some() { 0xa5 } else { 0 });
-        for number in 0..beats {
+        let whole = self.plain.map_or(0, |plain| plain.send_whole_beats(channel, bytes));
+        for number in whole..beats {
             let chunk = &bytes[number * lanes..bytes.len().min((number + 1) * lanes)];
             let item = channel.send();
             if let Some(data) = self.data {
@@ -215,8 +270,19 @@ impl FrameReceiver {
 
     /// As [`FrameReceiver::step`], for a beat from elsewhere, such as
     /// [`Channel::committed`](crate::vip::Channel::committed).
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, cx: &Cx, item: &[u64]) -> Option<&Frame> {
+        if let (Some(plain), Some(frame)) =
+            (&self.stream.plain, self.frames[..self.open].first_mut())
+            && plain.take_whole_beat(item, &mut frame.bytes)
+        {
+            return None;
+        }
+        self.take_any(cx, item)
+    }
+
+    #[inline(never)]
+    fn take_any(&mut self, cx: &Cx, item: &[u64]) -> Option<&Frame> {
         let stream = &self.stream;
         let (id, dest) = (stream.id.get(item) as u32, stream.dest.get(item) as u32);
         let same = |frame: &Frame| (frame.sideband.id, frame.sideband.dest) == (id, dest);

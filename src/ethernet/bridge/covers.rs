@@ -70,6 +70,7 @@ pub(super) struct Covers {
     port_kind: Sparse,
     route: Sparse,
     edit: Sparse,
+    edit_tail: Sparse,
     certainty: Sparse,
     learning: Sparse,
     removal: Sparse,
@@ -99,8 +100,14 @@ impl Covers {
             (0..ports).flat_map(|p| kinds.iter().map(move |(k, e)| (format!("{p},{k}"), *e)));
         let routes = (0..ports).flat_map(|i| (0..ports).map(move |e| (format!("{i}>{e}"), i != e)));
         let (edits, ages) = (managed && vlans, managed || table.age_cycles.is_some());
+        let kinds_of_edit =
+            [("kept", true), ("inserted", edits), ("removed", edits), ("replaced", edits)];
+        let edit_tails = kinds_of_edit.iter().flat_map(|(edit, exists)| {
+            (0..8).map(move |bytes| (format!("{edit},{bytes}"), *exists && edits))
+        });
         Self {
             ports,
+            edit_tail: Sparse::new(coverage, "edit_length_mod_8", edit_tails),
             length: point(
                 "length",
                 &[
@@ -128,13 +135,7 @@ impl Covers {
             route: Sparse::new(coverage, "route", routes),
             edit: point(
                 "edit",
-                &[
-                    ("kept", true),
-                    ("inserted", edits),
-                    ("removed", edits),
-                    ("replaced", edits),
-                    ("tagged_and_untagged", edits && ports > 2),
-                ],
+                &[&kinds_of_edit[..], &[("tagged_and_untagged", edits && ports > 2)]].concat(),
             ),
             certainty: point("lookup", &[("certain", true), ("open", true)]),
             learning: point(
@@ -190,12 +191,14 @@ impl Covers {
         self.port_kind.hit(frame.port * Fate::NAMES.len() + outcome.fate as usize);
         for port in outcome.ports.iter() {
             self.route.hit(frame.port * self.ports + port);
-            self.edit.hit(match (frame.header.tag, outcome.tag_on(port)) {
+            let edit = match (frame.header.tag, outcome.tag_on(port)) {
                 (came, leaves) if came == leaves => 0,
                 (None, _) => 1,
                 (_, None) => 2,
                 _ => 3,
-            });
+            };
+            self.edit.hit(edit);
+            self.edit_tail.hit(8 * edit + frame.length % 8);
         }
         let untagged = outcome.untagged & outcome.ports;
         if !untagged.is_empty() && untagged != outcome.ports {

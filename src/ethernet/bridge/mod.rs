@@ -138,7 +138,7 @@ impl Bridge {
         self.covers.received(&header, length);
         let begin = if framing.cut_through { first } else { last };
         let window = Window { begin, until: last + self.features.table.learning_latency };
-        self.timeline.push(window, Event::Frame(Arrival { port, header, dropped, token }));
+        self.timeline.push(window, Event::Frame(Arrival { port, header, length, dropped, token }));
     }
 
     /// Counts a frame that left `port`.

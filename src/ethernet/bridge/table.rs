@@ -103,7 +103,7 @@ pub(super) enum Resource {
 pub(super) struct Table {
     pub shape: TableShape,
     pub entries: FxHashMap<Station, Entry>,
-    /// How many times a station may have been stored since reset.
+    /// How many new stations may have been stored since reset.
     pub stored: u64,
     pub database: Stations,
     by_port: Vec<Bounds>,
@@ -156,7 +156,7 @@ impl Table {
         if belief.absent && belief.is_sure() {
             self.entries.remove(&station);
         } else {
-            self.stored += u64::from(before.absent && before.is_sure() || !belief.absent);
+            self.stored += u64::from(before.absent && before.is_sure());
             let entry = Entry { belief, seen: 0, seen_until: 0 };
             self.entries.entry(station).or_insert(entry).belief = belief;
         }

@@ -25,6 +25,8 @@ pub(super) struct Window {
 pub(super) struct Arrival {
     pub port: usize,
     pub header: Header,
+    /// Without the FCS.
+    pub length: usize,
     /// Why the frame is dropped before it reaches the tables.
     pub dropped: Option<Fate>,
     pub token: usize,

@@ -132,7 +132,15 @@ pub(super) async fn flush(switch: Switch) -> Result<()> {
         }
         expect(&switch, 1, &fixed, Fate::Static).await?;
     }
-    Ok(())
+
+    // A flush that is asked for while another runs is not lost.
+    for (port, _, stations) in &groups {
+        learn(&switch, *port, stations).await?;
+    }
+    switch.configure(Change::Flush(one_port, None)).await?;
+    workers::flush(&switch, PortSet::only(1), None).await?;
+    reached(&switch, "stations on the flushed ports", 0, switch.stations().len())?;
+    audit(&switch, vids).await
 }
 
 pub(super) async fn statics(switch: Switch) -> Result<()> {

@@ -17,22 +17,32 @@ const SHORTEST_RUN: u64 = 200;
 struct Port {
     channel: ChannelId,
     receiver: FrameReceiver,
-    /// The cycle in which the first beat of its unfinished frame was offered.
+    /// The cycle in which its unfinished frame began.
     began: Option<u64>,
+    /// Whether a frame begins when its first beat is offered, and not when that is taken.
+    begins_on_offer: bool,
 }
 
 impl Port {
-    fn new(stream: &AxiStream) -> Self {
-        Self { channel: stream.channel(), receiver: stream.receiver(), began: None }
+    fn new(stream: &AxiStream, begins_on_offer: bool) -> Self {
+        Self {
+            channel: stream.channel(),
+            receiver: stream.receiver(),
+            began: None,
+            begins_on_offer,
+        }
     }
 
     /// The frame that ends in this cycle, with the cycle in which it began.
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, cx: &Cx, now: u64) -> Option<(&[u8], u64)> {
         let channel = &cx[self.channel];
-        channel.offered()?;
+        if self.begins_on_offer && channel.offered().is_some() {
+            self.began.get_or_insert(now);
+        }
+        let beat = channel.transfer()?;
         let began = *self.began.get_or_insert(now);
-        let frame = self.receiver.take(cx, channel.transfer()?)?;
+        let frame = self.receiver.take(cx, beat)?;
         self.began = None;
         Some((&frame.bytes, began))
     }
@@ -77,8 +87,12 @@ impl Checker {
             certain: Default::default(),
             clock: env[ports.ingress[0].channel()].clock(),
             cut_through: features.frames.cut_through,
-            ingress: ports.ingress.iter().map(Port::new).collect(),
-            egress: ports.egress.iter().map(Port::new).collect(),
+            ingress: ports
+                .ingress
+                .iter()
+                .map(|s| Port::new(s, features.frames.cut_through))
+                .collect(),
+            egress: ports.egress.iter().map(|stream| Port::new(stream, false)).collect(),
             board: Scoreboard::new(run, "switch", &pins, flights),
             prediction: Prediction::default(),
             early: VecDeque::new(),

@@ -83,6 +83,14 @@ impl Fields {
         settings
     }
 
+    /// A field of each register that holds a setting of the switch, a port or a VLAN.
+    pub fn settings(&self, port: usize, vid: u16) -> impl Iterator<Item = Location> + use<> {
+        let of_port = [self.pvid, self.port_limit].map(|field| field.at(port as u64));
+        let of_vlan = [self.members, self.vlan_limit].map(|field| field.at(vid.into()));
+        let common = [self.age_time, self.cycles_per_second, self.static_low, self.static_high];
+        common.into_iter().chain(of_port).chain(of_vlan)
+    }
+
     fn vlan(&self, model: &RegisterModel, vid: u64) -> Vlan {
         let value = |field: Location| model.mirrored(field.at(vid)).unwrap_or(0) as u32;
         let (members, untagged) = (PortSet(value(self.members)), PortSet(value(self.untagged)));

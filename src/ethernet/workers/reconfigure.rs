@@ -2,7 +2,7 @@
 
 use super::learning::{station_address, station_in_bucket};
 use super::traffic::{Menu, seeded};
-use super::{Pause, add_static, audit, flush, remove_static};
+use super::{Pause, add_static, age_out, audit, flush, remove_static};
 use crate::base::{Draw, Stream};
 use crate::ethernet::bridge::{Change, Vlan};
 use crate::ethernet::{Mac, PortSet, Station, Switch};
@@ -11,6 +11,8 @@ use crate::ethernet::{Mac, PortSet, Station, Switch};
 const LONGEST_GAP: u64 = 400;
 /// No bucket of more entries than this is filled with static ones.
 const MOST_WAYS: usize = 16;
+/// Traffic waits for every station to age out only while a sweep takes at most this many cycles.
+const SHORT_SWEEP: u64 = 6_000;
 /// With no bound, every station would end up static.
 const MOST_STATICS: usize = 24;
 
@@ -23,6 +25,8 @@ enum Action {
     Static { group: bool },
     FillBucket,
     Audit,
+    ReadBack,
+    Ageing,
     Remove,
 }
 
@@ -30,7 +34,7 @@ enum Action {
 enum Removal {
     Static,
     MadeStatic,
-    Ageing,
+    Aged,
     Flush { all_ports: bool, all_vlans: bool },
 }
 
@@ -67,6 +71,8 @@ impl Manager {
                         Action::FillBucket,
                     ),
                     ("audit", 3, true, Action::Audit),
+                    ("read_back", 3, true, Action::ReadBack),
+                    ("ageing", 2, true, Action::Ageing),
                     ("removal", 10, true, Action::Remove),
                 ],
             ),
@@ -76,7 +82,7 @@ impl Manager {
                 &[
                     ("static_removed", 4, true, Removal::Static),
                     ("made_static", 2, true, Removal::MadeStatic),
-                    ("aged", 2, true, Removal::Ageing),
+                    ("aged", 1, true, Removal::Aged),
                     ("flush_all", 1, true, flush(true, true)),
                     ("flush_port", 1, true, flush(false, true)),
                     ("flush_vlan", 1, vlans, flush(true, false)),
@@ -129,6 +135,14 @@ impl Manager {
                 }
                 return Ok(());
             }
+            Action::Ageing => Change::Ageing(draw.chance(2, 3).then(|| draw.range(2_000, 20_000))),
+            Action::ReadBack => {
+                let (registers, fields) = switch.management()?;
+                for field in fields.settings(port, vid) {
+                    registers.read(field).await?;
+                }
+                return Ok(());
+            }
             Action::Audit => return audit(switch, &self.vids).await,
             Action::Remove => return self.remove(port, vid, some_ports, draw).await,
         };
@@ -175,10 +189,15 @@ impl Manager {
                     add_static(switch, station, PortSet::only(port)).await?;
                 }
             }
-            Removal::Ageing => {
-                let cycles = draw.chance(2, 3).then(|| draw.range(2_000, 20_000));
-                switch.configure(Change::Ageing(cycles)).await?;
+            Removal::Aged if switch.bridge().sweep_cycles() <= SHORT_SWEEP => {
+                let (_pause, before) =
+                    (Pause::begin(switch).await, switch.bridge().settings().age_cycles());
+                switch.configure(Change::Ageing(Some(draw.range(100, 1000)))).await?;
+                age_out(switch).await?;
+                audit(switch, &self.vids).await?;
+                switch.configure(Change::Ageing(before)).await?;
             }
+            Removal::Aged => {}
             Removal::Flush { all_ports, all_vlans } => {
                 let some = (ports - PortSet::only(usize::from(port == 0))) | PortSet::only(port);
                 let ports = if all_ports { PortSet::ALL } else { some };

@@ -85,7 +85,7 @@ enum Sender {
     New,
     /// A resident of another port.
     Visitor,
-    /// A new station in the crowded bucket.
+    /// A new station in the bucket of the last few.
     Colliding,
     Static,
 }
@@ -114,7 +114,8 @@ struct Generator {
     /// How many residents each port has in each VLAN.
     residents: u64,
     address_key: u64,
-    crowded_bucket: usize,
+    /// Counts colliding stations. It names their bucket, which changes once that has overflowed.
+    collisions: Cell<usize>,
     victim: Option<usize>,
     last_sender: Cell<Station>,
 }
@@ -189,7 +190,9 @@ impl Generator {
             residents: (table.size / (4 * features.ports * vids.len())).clamp(1, 8) as u64,
             vids,
             address_key: setup.word(),
-            crowded_bucket: setup.below(table.buckets() as u64) as usize,
+            collisions: Cell::new(
+                Draw::new(setup.word() ^ traffic.seed).below(table.size as u64) as usize
+            ),
             victim: traffic.victim,
             last_sender: Cell::new(Station::new(station_address(0), 0)),
         }
@@ -211,7 +214,12 @@ impl Generator {
             Sender::Visitor => {
                 self.resident(ports, port + draw.range(1, ports as u64 - 1) as usize, vid, draw)
             }
-            Sender::Colliding => station_in_bucket(switch, self.crowded_bucket, vid, draw).mac(),
+            Sender::Colliding => {
+                let (table, number) =
+                    (&switch.features().table, self.collisions.replace(self.collisions.get() + 1));
+                station_in_bucket(switch, number / (2 * table.ways()) % table.buckets(), vid, draw)
+                    .mac()
+            }
             Sender::Static => match switch.notes().statics.pick_in(&false, draw) {
                 Some(entry) => entry.key.mac(),
                 None => self.resident(ports, port, vid, draw),
