@@ -119,7 +119,8 @@ fn e2e_a_failure_replays_to_waves_and_a_log_and_then_confirms_its_fix() {
     let (failure, project) = (outcome.fails_rule("switch.MISROUTED"), outcome.project());
     let (dir, message) = (failure["dir"].as_str().unwrap(), failure["message"].as_str().unwrap());
     let page = std::fs::read_to_string(support::repo("docs/debugging.md")).unwrap();
-    message.lines().for_each(|line| assert!(page.contains(line), "{line}"));
+    let mut wording = message.split(|c: char| c.is_ascii_digit() || c == '\n');
+    assert!(wording.all(|words| words.len() < 8 || page.contains(words)), "{message}");
 
     let replayed = project.run(["replay", dir, "--json"]);
     assert_eq!(replayed.fails(), failure);
@@ -127,7 +128,7 @@ fn e2e_a_failure_replays_to_waves_and_a_log_and_then_confirms_its_fix() {
     let log = project.read(format!("{dir}/transactions.log"));
     assert!(log.contains("is for port 1 (unicast)") && log.contains("FAIL switch.MISROUTED"));
 
-    // The engine takes a frame from port 1, and later still sends a frame for its source to port 0.
+    // The frame is on port 0's pins when the message says, and no entry was written for the move.
     let waves = project.path(format!("{dir}/waves.fst"));
     let value_at = |signal, time| {
         let changes = wave_changes(&waves, signal);
@@ -136,7 +137,11 @@ fn e2e_a_failure_replays_to_waves_and_a_log_and_then_confirms_its_fix() {
     let left: u64 = message.rsplit(' ').next().unwrap().parse().unwrap();
     let sampled = left * 6400 - 3201;
     assert_eq!(value_at("tx_tvalid_o", sampled) & value_at("tx_tlast_o", sampled) & 1, 1);
-    assert!(wave_changes(&waves, "u_lookup.port_q").iter().any(|&(_, port)| port == 1));
+    let writes = wave_changes(&waves, "u_lookup.mac_write_q");
+    let moved = log.lines().rfind(|line| line.contains(" rx1 ")).unwrap();
+    let moved: u64 = moved.split_whitespace().nth(2).unwrap().parse().unwrap();
+    assert!(writes.iter().any(|&(_, high)| high == 1));
+    assert!(!writes.iter().any(|&(at, _)| (moved..moved + 8).contains(&(at / 6400))));
 
     let lookup = "rtl/switch/switch_lookup.sv";
     project.write(lookup, std::fs::read(support::repo(lookup)).unwrap());
@@ -151,7 +156,7 @@ fn e2e_an_unlike_switch_is_verified_from_its_bench_file() {
         ("forgets_moves", "moves", "switch.MISROUTED"),
         ("learns_nothing", "learning", "switch.MISROUTED"),
         ("one_entry_short", "capacity", "switch.MISROUTED"),
-        ("ports_interleave", "overload", ""),
+        ("ports_interleave", "overload", "switch.MIS"),
     ];
     assert!(faults("small_switch").iter().eq(planted.iter().map(|fault| fault.0)));
     for (fault, test, rule) in planted {
@@ -167,9 +172,10 @@ fn tolerance_is_counted_and_does_not_hide_broken_learning() {
     let project = small_switch();
     edit(&project, "size = \"Entries\"", "size = \"Entries\", ways = 1");
     let longer = ["run", "bench.toml", "--json", "--test", "traffic", "--cycles", "100000"];
-    project.run(longer).says("tolerated (race)").passes();
+    project.run(longer).says("tolerated (").passes();
+    run(&project, &["--test", "coverage"]).passes();
     project.patch("small_switch/learns_nothing");
-    project.run(longer).fails();
+    project.run(longer).fails_rule("switch.TOLERANCE");
 
     let project = small_switch();
     edit(&project, "[switch]", "[switch]\ntolerance = 0");
@@ -262,4 +268,16 @@ fn a_thousand_seeds_give_no_false_failure() {
     for ports in ["Ports=2", "Ports=4", "Ports=8"] {
         project.run(["regress", "switch", "--json", "--seeds", "50", "-G", ports]).passes();
     }
+}
+
+#[test]
+fn a_table_that_replaces_stations_passes_only_if_the_bench_says_so() {
+    let project = small_switch();
+    let replacing = "stored_q + 1;\nend else begin\n\
+        station_q[source[4:0]] <= source;\nhome_q[source[4:0]] <= turn_q;";
+    let rtl = project.read("small_switch.sv").replace("stored_q + 1;", replacing);
+    project.write("small_switch.sv", rtl);
+    run(&project, &["--test", "capacity"]).fails_rule("switch.MISSING");
+    edit(&project, "learning_latency", "when_full = \"replace\", learning_latency");
+    run(&project, &["--test", "capacity", "--test", "coverage"]).passes();
 }

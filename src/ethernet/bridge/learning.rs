@@ -274,11 +274,11 @@ impl Bridge {
                 _ if in_bucket == Room::No => Learning::FullBucket,
                 _ => Learning::New,
             });
-        } else if !self.table.shape.buckets_are_known() && current.likely != after.likely {
-            self.covers.learned(if current.likely == Place::Absent {
-                Learning::New
-            } else {
-                Learning::Move
+        } else if !self.table.shape.buckets_are_known() && after.likely == here {
+            self.covers.learned(match current.likely {
+                Place::Absent => Learning::New,
+                before if before == here => Learning::Refresh,
+                _ => Learning::Move,
             });
         }
         if after != current || contested || (replaces && before.absent) {

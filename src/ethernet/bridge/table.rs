@@ -163,7 +163,7 @@ impl Table {
         // With an unknown hash no station is ever sure, and stimulus must use the likely ones.
         let presumed = belief.doubt == Doubt::FullBucket && !self.shape.buckets_are_known();
         match belief.likely {
-            Place::Learned(port) if belief.is_sure() || presumed => {
+            Place::Learned(port) if belief.is_sure() || (presumed && belief.learned.len() == 1) => {
                 self.database.learn(station, port.into(), ());
             }
             _ => drop(self.database.forget(&station)),

@@ -8,7 +8,7 @@ use crate::ethernet::{Framing, Header, PortSet, Tag, append_fcs, describe, field
 use crate::vip::{Comparer, Rule};
 
 /// This many frames are remembered after they have left, to explain a stray copy.
-const REMEMBERED: usize = 64;
+const REMEMBERED: usize = 256;
 /// A copy is traced to its frame by its addresses and this much of its payload.
 const TRACED_BYTES: usize = 16;
 

@@ -86,7 +86,7 @@ impl SwitchPorts {
             for stream in streams {
                 let (channel, bytes) = (&env[stream.channel()], stream.beat_bytes());
                 let has = |field| channel.layout().field(field).is_ok();
-                let fault = if ![side, Side::Monitor].contains(&channel.config().side) {
+                let fault = if channel.config().side != side {
                     format!("has the wrong role: the bench is the {side:?} of an {key}")
                 } else if bytes == 0 || !has("last") || (bytes > 1 && !has("keep")) {
                     "needs TDATA of whole bytes, TLAST and, if it is over 8 bits, TKEEP".to_owned()

@@ -61,7 +61,10 @@ pub async fn remove_static(switch: &Switch, station: Station) -> Result<()> {
 /// each port, and the station count of each VLAN in `vids`. Without registers it only drains.
 pub async fn audit(switch: &Switch, vids: &[u16]) -> Result<()> {
     let _pause = Pause::begin(switch).await;
-    if let Ok((_, fields)) = switch.management() {
+    // The reads are a transaction, so that shrinking can leave them out.
+    if let Ok((_, fields)) = switch.management()
+        && switch.run().choices().stream("switch.audit").draw().is_some()
+    {
         for port in 0..switch.features().ports {
             let learned = fields.port_learned.at(port as u64);
             read_count(switch, learned, || switch.bridge().learned_on(port)).await?;
