@@ -60,7 +60,8 @@ class Design:
             (copy / file).write_text(text.replace(old, new))
         original = self.folder / self.bench
         paces = ", ".join(f"{interface} = 75" for interface in self.paced)
-        text = (original.read_text() if original.exists() else "") + self.extra
+        lines = original.read_text().splitlines(keepends=True) if original.exists() else []
+        text = "".join(line for line in lines if not line.startswith("traffic")) + self.extra
         (copy / self.bench).write_text(f"{text}\n[test.peer]\npace = {{ {paces} }}\n")
         return copy / self.bench
 

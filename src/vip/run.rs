@@ -316,7 +316,7 @@ impl Rule {
     #[inline]
     pub fn check(&self, holds: bool, message: impl FnOnce() -> String) -> bool {
         if !holds {
-            self.fail(message());
+            self.fail(if self.is_waived() { String::new() } else { message() });
         }
         holds
     }
