@@ -48,7 +48,8 @@ pub fn merge(folders: &[PathBuf], out: &Path, goals: Goals) -> Result<Totals> {
         })
     });
     copied.inspect_err(|_| store.discard(&manifest.journals))?;
-    store.commit(&manifest)?;
+    manifest.save(out)?;
+    store.drop_previous(&manifest);
     seed_list::write_failed(out, &mut tally.failed)?;
     Ok(tally.close(&manifest, &layouts))
 }

@@ -80,13 +80,14 @@ pub fn regress(
     if manifest.journals.is_empty() {
         manifest.journals = store.new_journals()?;
     }
-    store.commit(&manifest)?;
+    manifest.save(&options.out)?;
 
     let mut ledger = Ledger {
         plan: &plan,
         manifest: &manifest,
         journal: store.journal(&manifest)?,
-        tally: Tally::new(&store.folder),
+        store: &mut store,
+        tally: Tally::new(&options.out),
         layouts: Layouts::new(),
         earlier: HashMap::new(),
         round: None,
@@ -96,18 +97,20 @@ pub fn regress(
         started: Instant::now(),
         cut_short: None,
     };
-    ledger.resume()?;
-    runner.keep_in(&store.folder.join(&manifest.journals));
-    match options.closure {
-        Some(how) => closure::close(how, &mut *runner, &mut ledger)?,
-        None => ledger.run_plan(&mut *runner)?,
-    }
+    runner.keep_in(&options.out.join(&manifest.journals));
+    let ran = ledger.resume().and_then(|()| match options.closure {
+        Some(how) => closure::close(how, &mut *runner, &mut ledger),
+        None => ledger.run_plan(&mut *runner),
+    });
     drop(runner);
+    // A mistake that shows before the first result must not cost the last regression.
+    ran.inspect_err(|_| ledger.store.restore_previous(&manifest))?;
 
     let Ledger { mut tally, layouts, cut_short, .. } = ledger;
     let part = manifest.parts.last_mut().expect("the manifest has this regression's part");
     (part.ended, part.cut_short) = (signal.load(Ordering::Relaxed) == 0, cut_short);
     manifest.save(&store.folder)?;
+    store.drop_previous(&manifest);
     seed_list::write_failed(&store.folder, &mut tally.failed)?;
     Ok(tally.close(&manifest, &layouts))
 }
@@ -140,6 +143,7 @@ pub(super) struct Ledger<'a> {
     pub plan: &'a Plan,
     manifest: &'a Manifest,
     journal: Journal,
+    store: &'a mut Store,
     tally: Tally,
     pub layouts: Layouts,
     /// The keys of the runs from before a resume. Closure needs their entries too.
@@ -207,6 +211,7 @@ impl Sink for Ledger<'_> {
 
     fn take(&mut self, entry: Entry) -> Result<()> {
         self.journal.add(&entry, &self.layouts)?;
+        self.store.drop_previous(self.manifest);
         let failed = self.tally.add(&entry, &self.manifest.benches, &self.layouts);
         if let Some(run) = failed.filter(|run| run.expected.is_none()) {
             self.progress.failed += 1;

@@ -46,13 +46,19 @@ impl Store {
         Ok(path.file_name().unwrap_or_default().to_string_lossy().into_owned())
     }
 
-    /// Makes `manifest` and its journals the folder's results, in one step.
-    pub fn commit(&mut self, manifest: &Manifest) -> Result<()> {
-        manifest.save(&self.folder)?;
+    /// Lets go of the earlier results, once `manifest` is saved in their place.
+    pub fn drop_previous(&mut self, manifest: &Manifest) {
         if let Some(old) = self.previous.take().filter(|old| old.journals != manifest.journals) {
             self.discard(&old.journals);
         }
-        Ok(())
+    }
+
+    /// Puts the earlier results back in place of `manifest`, unless they have been let go.
+    pub fn restore_previous(&mut self, manifest: &Manifest) {
+        let Some(old) = self.previous.take() else { return };
+        if old.save(&self.folder).is_ok() && old.journals != manifest.journals {
+            self.discard(&manifest.journals);
+        }
     }
 
     /// Removes journals that no manifest names. What cannot be removed does no harm.

@@ -11,6 +11,8 @@ const MEMORY: usize = 64;
 const CHANGES: u64 = 4;
 /// How much luck may add to the merit of an option that has not been tried.
 const DOUBT: f64 = 0.5;
+/// So much that merit hardly counts.
+const BLIND_DOUBT: f64 = 5.0;
 
 struct Trial {
     weights: Weights,
@@ -66,9 +68,11 @@ impl Trials {
                 }
             }
             let allowed = (0..=default).filter(|&o| knob.options.get(o).is_none_or(|o| o.1 > 0));
+            // One poor run may be the fault of another knob, so no option is given up for good.
+            let doubt = if draw.chance(1, 3) { BLIND_DOUBT } else { DOUBT };
             let merits = allowed.map(|option| {
                 let (uses, standing) = records[option];
-                let luck = DOUBT * draw.fraction() / (1.0 + 2.0 * uses).sqrt();
+                let luck = doubt * draw.fraction() / (1.0 + 2.0 * uses).sqrt();
                 (standing / (uses + 0.5) + luck, option)
             });
             let chosen = merits.max_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1);
