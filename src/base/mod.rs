@@ -22,7 +22,6 @@ pub(crate) use expr::{Operand, Scope, SizedExpr};
 pub use failure::Failure;
 pub use files::{read_json, write_atomic, write_json};
 pub use number::Number;
-pub(crate) use source::one_or_many;
 pub use source::{OneOrMany, Source};
 pub(crate) use time::quantity;
 pub use time::{Frequency, Time};

@@ -25,9 +25,7 @@ use crate::ral::AdapterConfig;
 #[serde(deny_unknown_fields, default)]
 pub struct MemoryConfig {
     /// The channels and fields of each port. A memory with no port is reached only through DPI.
-    #[serde(deserialize_with = "crate::base::one_or_many")]
-    #[schemars(with = "OneOrMany<AdapterConfig>")]
-    pub adapter: Vec<AdapterConfig>,
+    pub adapter: OneOrMany<AdapterConfig>,
     /// Whether addresses count bus words rather than bytes.
     pub word_addressed: bool,
     /// How many addresses it has. Random requests stay below this.
@@ -35,9 +33,7 @@ pub struct MemoryConfig {
     /// The field that pairs a response with its request. Responses may then come in any order.
     pub tag: Option<String>,
     /// Files with its first contents.
-    #[serde(deserialize_with = "crate::base::one_or_many")]
-    #[schemars(with = "OneOrMany<Preload>")]
-    pub preload: Vec<Preload>,
+    pub preload: OneOrMany<Preload>,
     /// Whether the design's memory keeps its contents through a reset. The bench's always does.
     pub survives_reset: bool,
     /// The fewest and most cycles that the bench's memory adds before it answers.
