@@ -139,10 +139,7 @@ impl Pacer {
         let Some(draw) = &mut self.draw else { return u16::MAX };
         match self.pace {
             Pace::Full => return u16::MAX,
-            Pace::Percent(percent) => {
-                return (0..BLOCK)
-                    .fold(0, |bits, _| bits << 1 | u16::from(draw.chance(percent.into(), 100)));
-            }
+            Pace::Percent(percent) => return bits_at(percent, draw),
             Pace::Hostile => {}
         }
         if self.blocks_left == 0 || (self.mood == Mood::UntilQuiet && self.urge == Urge::Quiet) {
@@ -167,6 +164,32 @@ impl Pacer {
             Mood::Half => a,
             Mood::Sparse => a & b & c,
             Mood::Pause | Mood::UntilQuiet => 0,
+        }
+    }
+}
+
+/// A block of bits, each set in `percent` of cases, to the nearest 256th. Each binary digit of the
+/// share, from the lowest up, halves the chance of a 0 or of a 1.
+fn bits_at(percent: u8, draw: &mut Draw) -> u16 {
+    let share = (u32::from(percent) * 256 + 50) / 100;
+    let random = u128::from(draw.word()) << 64 | u128::from(draw.word());
+    let bits = (0..8).fold(0, |bits, digit| {
+        let coins = (random >> (digit * BLOCK)) as u16;
+        if share >> digit & 1 == 1 { bits | coins } else { bits & coins }
+    });
+    if share > 255 { u16::MAX } else { bits }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_percentage_is_the_share_of_cycles_that_move() {
+        let mut draw = Draw::new(1);
+        for (percent, error) in [(0, 0), (1, 300), (33, 500), (90, 500), (100, 0)] {
+            let moves: u32 = (0..6250).map(|_| bits_at(percent, &mut draw).count_ones()).sum();
+            assert!(moves.abs_diff(u32::from(percent) * 1000) <= error, "{percent}%: {moves}");
         }
     }
 }
