@@ -29,7 +29,7 @@ module selector (
   output logic [3:0]      line_tready,
   input  logic [3:0][7:0] line_tdata,
   input  logic [3:0]      line_tlast,
-  input  logic [3:0]      signal_ok
+  input  logic [3:0]      signal_lost
 );
 
   localparam logic [1:0] Clear = 2'd1, Lockout = 2'd2, Force = 2'd3;
@@ -43,14 +43,14 @@ module selector (
     assign command = side == 0 ? west_command : east_command;
 
     always_ff @(posedge clk) begin
-      if (standing == Lockout || !signal_ok[Spare]) {on_spare[side], countdown} <= '0;
+      if (standing == Lockout || signal_lost[Spare]) {on_spare[side], countdown} <= '0;
       else if (standing == Force) {on_spare[side], countdown} <= {1'b1, 24'd0};
-      else if (!signal_ok[Main]) {on_spare[side], countdown} <= {1'b1, restore_cycles};
+      else if (signal_lost[Main]) {on_spare[side], countdown} <= {1'b1, restore_cycles};
       else if (countdown != '0) countdown <= countdown - 1'b1;
       else on_spare[side] <= 1'b0;
 
       if (command != '0 && (command != Force || standing != Lockout)) standing <= command;
-      else if (standing == Force && !signal_ok[Spare]) standing <= Clear;
+      else if (standing == Force && signal_lost[Spare]) standing <= Clear;
       if (command == Clear) countdown <= '0;
 
       if (rst) {on_spare[side], countdown, standing} <= {1'b0, 24'd0, Clear};

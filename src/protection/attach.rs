@@ -8,7 +8,7 @@ use super::checker::{Checker, Surroundings, Values};
 use super::control::Entry;
 use super::frer::{FrerAttributes, FrerChecker};
 use super::harness::{Harness, Options, Stage};
-use super::ports::{Ports, bits};
+use super::ports::{Ports, outputs};
 use super::relay::RelayChecker;
 use super::{Mapping, Plan, ProtectionConfig, Wirings};
 use crate::base::{Context, Error, Result, Time};
@@ -60,6 +60,18 @@ pub fn attach(
     registers: Option<&Registers>,
 ) -> Result<()> {
     let plan = function.plan().key(function.name())?;
+    let unused = match function {
+        Function::Aps(_) => config.pins.latent_error.is_some().then_some("pins.latent_error"),
+        _ if config.command.is_some() => Some("command"),
+        _ => (!config.pins.selected.is_empty()).then_some("pins.selected"),
+    };
+    if let Some(key) = unused {
+        return Err(Error::input(format!(
+            "[protection.{}] has no use for `{key}`",
+            function.name()
+        ))
+        .key(key));
+    }
     let ports = Ports::attach(env, &config.pins, wirings, &plan).key("pins")?;
     check_bandwidth(&ports, &plan).key("link_bandwidth").key(function.name())?;
     if config.egress.is_some() && ports.transmit.is_empty() {
@@ -78,7 +90,7 @@ pub fn attach(
     let parts = Parts { config, registers, ports: &ports, around: &around };
     match function {
         Function::Aps(attributes) => {
-            let selected = bits(env, "selected", &config.pins.selected, 2).key("pins")?;
+            let selected = outputs(env, "selected", &config.pins.selected, 2).key("pins")?;
             let pins = [0, 1].map(|end| selected[end].clone());
             let checker =
                 ApsChecker::new(&around, attributes, pins, !ports.link_up.is_empty()).key("aps")?;
@@ -93,7 +105,7 @@ pub fn attach(
         }
         Function::Frer(attributes) => {
             let named = config.pins.latent_error.as_slice();
-            let latent = bits(env, "latent_error", named, named.len()).key("pins")?.pop();
+            let latent = outputs(env, "latent_error", named, named.len()).key("pins")?.pop();
             let checker = FrerChecker::new(&around, attributes, !ports.input.is_empty(), latent)
                 .key("frer")?;
             parts.add(env, checker, attributes.time_scale, attributes.stream_priority())?;
@@ -150,9 +162,8 @@ impl Parts<'_> {
         priority: u8,
     ) -> Result<Rc<RefCell<Harness<C>>>> {
         let Self { config, registers, ports, around } = *self;
-        let (period, egress) = (env.period(ports.clock), config.egress.unwrap_or_default());
-        let rate = egress.rate.unwrap_or(around.plan.egress_rate());
-        let burst = egress.burst.map_or(around.plan.egress_burst(), |bytes| bytes as usize);
+        let period = env.period(ports.clock);
+        let (rate, burst) = config.egress.unwrap_or_default().bucket(around.plan);
 
         let mut values = checker.settings();
         let times =
@@ -176,8 +187,12 @@ impl Parts<'_> {
             period,
             vlan_tags: config.vlan_tags.to_vec(),
             priority,
-            egress: config.egress.map(|_| (rate, burst)),
-            link_up: ports.link_up.iter().map(|pin| env.signal_on(pin.clone())).collect(),
+            egress: config.egress,
+            link_up: ports
+                .link_up
+                .iter()
+                .map(|line| (env.signal_on(line.pin.clone()), line.inverted))
+                .collect(),
         };
         let harness = Rc::new(RefCell::new(Harness::new(around, ports, checker, options)));
         env.add_component(&[ports.clock], harness.clone());

@@ -56,8 +56,8 @@ pub(super) trait Checker {
     /// The next client frame of a direction is on its way into the design.
     fn offered(&mut self, now: Time, direction: usize, frame: &[u8], links: &mut [Link]);
 
-    /// The design has put a frame on a link.
-    fn transmitted(&mut self, now: Time, link: usize, frame: &[u8]) -> Packet;
+    /// The design has put a frame on a link, from its first beat to its last.
+    fn transmitted(&mut self, during: [Time; 2], link: usize, frame: &[u8]) -> Packet;
 
     /// Takes the frame that a link's receiver is to get now, if any. `arriving` holds the frames
     /// that the receivers are still taking.

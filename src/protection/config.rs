@@ -4,9 +4,9 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Rate;
 use super::aps::{ApsAttributes, Command};
 use super::frer::FrerAttributes;
+use super::{Plan, Rate};
 use crate::base::{Number, OneOrMany};
 
 /// A protection function, and how the design that has it is reached.
@@ -65,9 +65,9 @@ pub struct PinMap {
     /// Client frames out of the design.
     pub output: OneOrMany<String>,
     /// For each `receive` interface, an input that is high while its link is up. A pin of several
-    /// bits stands for as many links.
+    /// bits stands for as many links, and `"!los"` inverts one.
     pub link_up: OneOrMany<String>,
-    /// APS: for each end, a bit that is high while it selects the protection path.
+    /// APS: for each end, a bit that is high while it selects the protection path, or with `!` low.
     pub selected: OneOrMany<String>,
     /// FRER: an output that pulses when a latent error test finds one.
     pub latent_error: Option<String>,
@@ -81,6 +81,19 @@ pub struct EgressConfig {
     pub rate: Option<Rate>,
     /// Its size in bytes; by default two of the longest frames.
     pub burst: Option<u32>,
+    /// The bytes that it charges for each frame beyond those on the stream: 24 for FCS, preamble
+    /// and gap.
+    pub overhead: u8,
+}
+
+impl EgressConfig {
+    /// The rate and the size.
+    pub(super) fn bucket(self, plan: &Plan) -> (Rate, usize) {
+        (
+            self.rate.unwrap_or(plan.egress_rate()),
+            self.burst.map_or(plan.egress_burst(), |bytes| bytes as usize),
+        )
+    }
 }
 
 /// `[protection.command]`.

@@ -2,7 +2,7 @@
 
 use super::checker::Surroundings;
 use super::client::Ledger;
-use super::{Bucket, Packet, Rate};
+use super::{Bucket, EgressConfig, Packet, Rate};
 use crate::base::Time;
 use crate::coverage::CoverPoint;
 use crate::vip::{Rule, Run};
@@ -12,12 +12,12 @@ use crate::vip::{Rule, Run};
 enum Breach {
     /// It started a frame although it had already sent this many bytes too many.
     Envelope(f64),
-    /// It kept a frame waiting this long with a full bucket.
+    /// It kept a frame waiting this long with the tokens for it.
     Rate(Time),
 }
 
 /// A bucket that is charged for what the design sends. It accepts any shaper that starts a frame
-/// no sooner than when its bucket is out of debt, and no later than when it is full.
+/// no sooner than when its bucket is out of debt, and no later than when it holds the whole frame.
 #[derive(Clone)]
 struct Meter {
     rate: Rate,
@@ -58,7 +58,8 @@ impl Meter {
         if tokens < -self.rate.bytes_in(self.latency) {
             return Err(Breach::Envelope(-tokens));
         }
-        let wasted = waited.min(self.rate.time_for(overflow));
+        let spare = tokens + overflow - (length as f64).min(self.bucket.size);
+        let wasted = waited.min(self.rate.time_for(spare.max(0.0)));
         if wasted > self.latency { Err(Breach::Rate(wasted)) } else { Ok(held_back) }
     }
 }
@@ -67,6 +68,7 @@ impl Meter {
 pub(super) struct Egress {
     rate: Rate,
     burst: usize,
+    overhead: usize,
     /// What the design's input carries.
     input_rate: Rate,
     links_per_direction: usize,
@@ -85,11 +87,13 @@ impl Egress {
         around: &Surroundings,
         links: usize,
         input_rate: Rate,
-        (rate, burst): (Rate, usize),
+        config: EgressConfig,
     ) -> Self {
+        let (rate, burst) = config.bucket(around.plan);
         Self {
             rate,
             burst,
+            overhead: config.overhead.into(),
             input_rate,
             links_per_direction: links >> u8::from(around.plan.two_way),
             meters: vec![Meter::new(rate, burst, around.latency); links],
@@ -115,8 +119,10 @@ impl Egress {
             let others =
                 siblings.into_iter().flatten().flatten().filter(|frame| frame.0 != packet.id);
             let free = others.map(|frame| frame.1).fold(offered, Time::max);
-            let (ready, length) =
-                (free + self.input_rate.time_for(packet.cost as f64), packet.bytes.len());
+            let (ready, length) = (
+                free + self.input_rate.time_for(packet.cost as f64),
+                packet.bytes.len() + self.overhead,
+            );
             let shaper = || {
                 format!("the shaper of transmit link {link} ({}, {} bytes)", self.rate, self.burst)
             };
@@ -131,7 +137,7 @@ impl Egress {
                 }
                 Err(Breach::Rate(span)) => {
                     self.slow.fail(format!(
-                        "{} held frame {id} back for {span} with a full bucket",
+                        "{} held frame {id} back for {span} although it had the tokens",
                         shaper()
                     ));
                 }
@@ -171,6 +177,6 @@ mod tests {
     fn a_shaper_must_be_neither_faster_nor_slower_than_its_rate() {
         assert_eq!(shape(100), Ok((9600, Time::us(9600))));
         assert!(matches!(shape(98), Err(Breach::Envelope(_))));
-        assert!(matches!(shape(107), Err(Breach::Rate(_))));
+        assert!(matches!(shape(102), Err(Breach::Rate(_))));
     }
 }

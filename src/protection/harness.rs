@@ -4,7 +4,7 @@ use super::checker::{Checker, Surroundings};
 use super::egress::Egress;
 use super::ports::{LINK_STALL, Ports};
 use super::streams::{Inlet, Outlet};
-use super::{ClosedLoop, Feedback, Offer, Packet, Rate, client};
+use super::{ClosedLoop, EgressConfig, Feedback, Offer, Packet, client};
 use crate::amba::Frame;
 use crate::base::{Draw, Error, Result, Time, write_atomic};
 use crate::ethernet::CaptureWriter;
@@ -28,9 +28,9 @@ pub(super) struct Options {
     pub period: Time,
     pub vlan_tags: Vec<bool>,
     pub priority: u8,
-    /// The rate and the size of the design's shapers.
-    pub egress: Option<(Rate, usize)>,
-    pub link_up: Vec<Signal>,
+    pub egress: Option<EgressConfig>,
+    /// Each with whether it is inverted.
+    pub link_up: Vec<(Signal, bool)>,
 }
 
 pub(super) struct Harness<C> {
@@ -58,7 +58,7 @@ impl<C: Checker> Harness<C> {
         let closed = ClosedLoop::new(around.plan.clone(), run.choices(), run.coverage());
         let egress = options
             .egress
-            .map(|bucket| Egress::new(around, ports.transmit.len(), ports.rate, bucket));
+            .map(|config| Egress::new(around, ports.transmit.len(), ports.rate, config));
         Self {
             checker,
             stage: Stage::Setup,
@@ -117,7 +117,8 @@ impl<C: Checker> Harness<C> {
         for link in 0..self.transmits.len() {
             let outlet = &mut self.transmits[link];
             if let Some(Frame { bytes, began, .. }) = outlet.receiver.step(cx) {
-                let (began, packet) = (*began, self.checker.transmitted(now, link, bytes));
+                let (began, packet) =
+                    (*began, self.checker.transmitted([*began, now], link, bytes));
                 outlet.stall.0 =
                     Self::next_stall(&mut self.stalls, self.options.period * LINK_STALL);
                 self.egress.iter_mut().for_each(|egress| egress.sent(link, &packet, began, now));
@@ -197,11 +198,11 @@ impl<C: Checker> Harness<C> {
                 });
             }
             // A frame that has begun is not cut short.
-            if let Some(pin) = self.options.link_up.get(index)
-                && pin.is_high() != up
+            if let Some((pin, inverted)) = self.options.link_up.get(index)
+                && pin.is_high() != (up != *inverted)
                 && (up || self.arriving[index].is_none())
             {
-                pin.set(up.into()).unwrap_or_else(|error| cx.abort(error));
+                pin.set((up != *inverted).into()).unwrap_or_else(|error| cx.abort(error));
                 self.checker.link_changed(now, index, up);
             }
         }

@@ -5,7 +5,7 @@ use super::{FaultKind, FrameSizes, PinMap, Plan, Rate};
 use crate::amba::{AxiStream, Bus, StreamLimits, Wiring};
 use crate::base::{Context, Error, Result, Time};
 use crate::sim::{ClockId, Pin};
-use crate::vip::{Env, Pace, Side};
+use crate::vip::{Env, Line, Pace, Side, check_direction};
 
 /// The interfaces that a [`PinMap`] names, in its order.
 #[derive(Default)]
@@ -32,7 +32,7 @@ pub(super) struct Ports {
     pub transmit: Vec<AxiStream>,
     pub receive: Vec<AxiStream>,
     pub output: Vec<AxiStream>,
-    pub link_up: Vec<Pin>,
+    pub link_up: Vec<Line>,
     pub clock: ClockId,
     /// What the slowest stream carries.
     pub rate: Rate,
@@ -43,19 +43,31 @@ pub(super) struct Ports {
 }
 
 fn wrong_count(key: &str, found: usize, needed: usize, what: &str) -> Error {
-    Error::input(format!("`{key}` gives {found} {what}, but {needed} are needed")).key(key)
+    let plural = if needed == 1 { "" } else { "s" };
+    Error::input(format!("`{key}` must give {needed} {what}{plural}, not {found}")).key(key)
 }
 
-/// The single bits of some pins, lowest first.
-pub(super) fn bits(env: &Env, key: &str, names: &[String], needed: usize) -> Result<Vec<Pin>> {
+/// The single bits of some pins, lowest first. A name that starts with `!` is inverted.
+fn bits(env: &Env, key: &str, names: &[String], needed: usize) -> Result<Vec<Line>> {
     let mut bits = Vec::new();
-    for name in names {
-        let pin = env.pin(name).key(key)?;
-        for bit in 0..pin.width() {
-            bits.push(if pin.width() == 1 { pin.clone() } else { pin.slice(bit, 1)? });
+    for given in names {
+        let name = given.trim_start_matches(['!', '~']);
+        let (whole, inverted) = (env.pin(name).key(key)?, name.len() < given.len());
+        for bit in 0..whole.width() {
+            let pin = if whole.width() == 1 { whole.clone() } else { whole.slice(bit, 1)? };
+            bits.push(Line { pin, inverted });
         }
     }
-    if bits.len() == needed { Ok(bits) } else { Err(wrong_count(key, bits.len(), needed, "bits")) }
+    if bits.len() == needed { Ok(bits) } else { Err(wrong_count(key, bits.len(), needed, "bit")) }
+}
+
+/// As many bits that the design drives.
+pub(super) fn outputs(env: &Env, key: &str, names: &[String], needed: usize) -> Result<Vec<Line>> {
+    let bits = bits(env, key, names, needed)?;
+    let driven = bits.iter().try_for_each(|line| check_direction(&line.pin, false));
+    driven
+        .map(|()| bits)
+        .map_err(|error| error.help("name an output, or one of the design's `probes`").key(key))
 }
 
 impl Ports {
@@ -72,7 +84,12 @@ impl Ports {
         let mut attach = |key: &str, wirings: Vec<Wiring>, side, needed: usize, tag: usize| {
             // A design may have more member ports than a test uses.
             if wirings.len() < needed || (wirings.len() > needed && tag == 0) {
-                return Err(wrong_count(key, wirings.len(), needed, "interfaces"));
+                let help = if plan.two_way {
+                    "the design must hold both ends: give end A's first, then end Z's"
+                } else {
+                    "`input` and `output` have one interface, `transmit` and `receive` one for each of the `members`"
+                };
+                return Err(wrong_count(key, wirings.len(), needed, "interface").help(help));
             }
             let mut streams = Vec::new();
             for mut wiring in wirings {
@@ -105,10 +122,9 @@ impl Ports {
         let mut output = attach("output", wirings.output, Side::Sink, directions, 0)?;
         let mut link_up =
             bits(env, "link_up", &map.link_up, if map.link_up.is_empty() { 0 } else { ports })?;
-        link_up.iter().try_for_each(|pin| pin.set(true)).key("link_up")?;
-        pins.extend(
-            map.link_up.iter().chain(map.selected.iter()).chain(&map.latent_error).cloned(),
-        );
+        link_up.iter().try_for_each(|line| line.pin.set(!line.inverted)).key("link_up")?;
+        let plain = map.link_up.iter().chain(map.selected.iter()).chain(&map.latent_error);
+        pins.extend(plain.map(|name| name.trim_start_matches(['!', '~']).to_owned()));
         if plan.two_way {
             // What end A sends arrives at end Z.
             receive.rotate_left(paths);

@@ -47,7 +47,7 @@ impl Checker for RelayChecker {
         }
     }
 
-    fn transmitted(&mut self, _now: Time, link: usize, frame: &[u8]) -> Packet {
+    fn transmitted(&mut self, _during: [Time; 2], link: usize, frame: &[u8]) -> Packet {
         let (direction, packet) = (link / self.paths, packet(frame));
         if let Some(progress) = self.ledgers[direction].note(packet.id)
             && !std::mem::replace(&mut progress.transmitted, true)

@@ -144,9 +144,20 @@ impl<C: Comparer> Scoreboard<C> {
         self.pop(key).map(|(time, expected)| (key, time, expected))
     }
 
-    /// Whether `actual` is what comes next under `key`.
-    pub fn is_next(&self, key: u64, actual: &C::Actual) -> bool {
-        self.position(key, actual).is_some()
+    /// When `actual` was predicted, if it is what may come next under `key`.
+    pub fn predicted_at(&self, key: u64, actual: &C::Actual) -> Option<Time> {
+        Some(self.lane(key)?[self.position(key, actual)?].0)
+    }
+
+    /// Changes the prediction that `actual` would match next under `key`, as to make it optional.
+    pub fn amend(&mut self, key: u64, actual: &C::Actual, change: impl FnOnce(&mut C::Expected)) {
+        let Some(position) = self.position(key, actual) else { return };
+        let lane = self.dense.get_mut(key as usize).or(self.sparse.get_mut(&key));
+        if let Some((_, expected)) = lane.map(|lane| &mut lane[position]) {
+            self.required -= usize::from(!self.comparer.is_optional(expected));
+            change(expected);
+            self.required += usize::from(!self.comparer.is_optional(expected));
+        }
     }
 
     /// The prediction that is `position` places behind the next one under `key`.

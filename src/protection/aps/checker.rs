@@ -1,5 +1,6 @@
 //! Checks both ends of a protected link against their models and the attributes.
 
+use super::continuity::Continuity;
 use super::cover::Cover;
 use super::pdu::{damage, malformed};
 use super::switch_log::SwitchLog;
@@ -14,8 +15,7 @@ use crate::protection::checker::{Checker, Surroundings, Values};
 use crate::protection::client::{Loss, packet};
 use crate::protection::preset::{by_seed, require};
 use crate::protection::{ClosedLoop, FaultKind, Feedback, Link, Packet};
-use crate::sim::Pin;
-use crate::vip::{Rule, Run};
+use crate::vip::{Line, Rule, Run};
 
 /// A new message is sent three times, this far apart.
 const REPEAT_INTERVAL: Time = Time::us(3300);
@@ -35,7 +35,6 @@ struct Rules {
     /// In the order of [`Violation`].
     violations: [Rule; 5],
     cadence: Rule,
-    continuity: Rule,
     agreement: Rule,
     switch_time: Rule,
     loss: Rule,
@@ -52,11 +51,11 @@ pub(in crate::protection) struct ApsChecker {
     /// The longest from when an OAM frame is due until it has left.
     oam_wait: Time,
     frame_time: Time,
-    pins: [Pin; 2],
+    pins: [Line; 2],
     ends: [EndModel; 2],
     selectors: [Selector; 2],
     announcements: [Announcements; 2],
-    continuity_due: [Time; 4],
+    continuity: Continuity,
     /// When the ends last agreed, or had an excuse not to.
     agreed_at: Time,
     traffic: Traffic,
@@ -71,7 +70,7 @@ impl ApsChecker {
     pub fn new(
         around: &Surroundings,
         attributes: &ApsAttributes,
-        pins: [Pin; 2],
+        pins: [Line; 2],
         has_link_pins: bool,
     ) -> Result<Self> {
         let draw = &mut around.run.choices().setup("aps");
@@ -115,7 +114,7 @@ impl ApsChecker {
                 .map(|()| EndModel::new(timing, mode.revertive, (Time::ZERO, Time::NEVER))),
             selectors: Default::default(),
             announcements: Default::default(),
-            continuity_due: [Time::NEVER; 4],
+            continuity: Continuity::new(&timing, oam_wait, rule("CONTINUITY")),
             agreed_at: Time::ZERO,
             traffic: Traffic::new(around, mode.one_to_one),
             stopwatch: Stopwatch::new(has_link_pins),
@@ -124,7 +123,6 @@ impl ApsChecker {
                 violations: ["PRIORITY", "CAUSELESS", "HOLD_OFF", "WAIT_TO_RESTORE", "MESSAGE"]
                     .map(rule),
                 cadence: rule("CADENCE"),
-                continuity: rule("CONTINUITY"),
                 agreement: rule("AGREEMENT"),
                 switch_time: rule("SWITCH_TIME"),
                 loss: rule("LOSS"),
@@ -183,13 +181,6 @@ impl ApsChecker {
     }
 
     fn check_cadence(&mut self, now: Time) {
-        for (link, due) in self.continuity_due.iter_mut().enumerate().filter(|due| now > *due.1) {
-            let (end, path) = (ENDS[link / 2], Path::BOTH[link % 2]);
-            self.rules
-                .continuity
-                .fail(format!("end {end} sent no continuity check on the {path} path by {due}"));
-            *due = Time::NEVER;
-        }
         for (end, sent) in ENDS.iter().zip(&mut self.announcements).filter(|end| now > end.1.due) {
             let verb = if sent.repeats > 0 { "send its three quick" } else { "refresh its" };
             self.rules
@@ -269,9 +260,7 @@ impl Checker for ApsChecker {
     }
 
     fn start(&mut self, now: Time) {
-        if self.attributes.has_continuity() {
-            self.continuity_due = [self.due(now, self.timing.continuity_interval); 4];
-        }
+        self.continuity.start(now);
         let refresh = self.attributes.scaled(self.attributes.refresh_interval);
         let due = self.due(now, if self.attributes.aps_frames { refresh } else { Time::NEVER });
         self.announcements.iter_mut().for_each(|sent| sent.due = due);
@@ -280,7 +269,7 @@ impl Checker for ApsChecker {
     #[inline]
     fn sample(&mut self, now: Time) {
         for end in 0..2 {
-            let path = Path::BOTH[usize::from(self.pins[end].is_high())];
+            let path = Path::BOTH[usize::from(self.pins[end].get())];
             if path != self.selectors[end].path {
                 self.selectors[end] = Selector { path, since: now };
                 self.run.digest(now.as_ps());
@@ -292,6 +281,7 @@ impl Checker for ApsChecker {
     }
 
     fn follow(&mut self, now: Time, links: &[Link]) {
+        self.continuity.check(now);
         self.check_cadence(now);
         self.check_agreement(now);
         self.time_switches(now, links);
@@ -310,15 +300,13 @@ impl Checker for ApsChecker {
         self.traffic.offered(now, direction, frame);
     }
 
-    fn transmitted(&mut self, now: Time, link: usize, frame: &[u8]) -> Packet {
+    fn transmitted(&mut self, [began, now]: [Time; 2], link: usize, frame: &[u8]) -> Packet {
         let oam = Oam::parse(frame, self.level);
+        self.continuity.sent(link, [began, now], oam == Some(Oam::Continuity));
         match oam {
             None => self.traffic.transmitted(link, frame, self.selectors[link / 2]),
             Some(Oam::Aps(message)) if self.attributes.aps_frames => {
                 self.announced(now, link, frame, message)
-            }
-            Some(Oam::Continuity) if self.attributes.has_continuity() => {
-                self.continuity_due[link] = self.due(now, self.timing.continuity_interval);
             }
             Some(_) => {}
         }

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod checker;
+mod continuity;
 mod course;
 mod cover;
 mod end;

@@ -113,9 +113,13 @@ impl Traffic {
                     }
                 }
                 Some((time, Deferred::Delivered { direction, bytes })) => {
-                    // A frame that came on both paths is taken as from the one now selected.
-                    let path = selectors[1 - direction].path;
-                    let keys = [path, path.other()].map(|path| direction as u64 * 2 + path as u64);
+                    // Near a switch in 1+1, a frame may have come on both paths. It is taken as the
+                    // earlier copy, but either may be the one, so the other is no longer required.
+                    let mut keys = [0, 1].map(|path| direction as u64 * 2 + path);
+                    keys.sort_by_key(|&key| {
+                        self.selector.predicted_at(key, &bytes).unwrap_or(Time::NEVER)
+                    });
+                    self.selector.amend(keys[1], &bytes, |other| other.optional = true);
                     if let Some((key, ..)) = self.selector.observe_any(keys.into_iter(), &bytes) {
                         self.ledgers[direction].deliver(id_of(&bytes));
                         flowed(time, 1 - direction, Path::BOTH[key as usize % 2]);

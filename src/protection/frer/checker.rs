@@ -16,8 +16,7 @@ use crate::protection::checker::{Checker, Surroundings, Values};
 use crate::protection::client::{SameBytes, packet, summary};
 use crate::protection::preset::by_seed;
 use crate::protection::{ClosedLoop, Feedback, Link, Packet};
-use crate::sim::Pin;
-use crate::vip::{Rule, Run, Scoreboard};
+use crate::vip::{Line, Rule, Run, Scoreboard};
 
 /// Where the bench numbers the frames, it starts this close to the wraparound.
 const NEAR_WRAPAROUND: u16 = u16::MAX - 100;
@@ -49,7 +48,7 @@ pub(in crate::protection) struct FrerChecker {
     /// How far the design's timers and counters may be from the model's.
     margin: Time,
     frame_time: Time,
-    latent: Option<(Pin, LatentModel)>,
+    latent: Option<(Line, LatentModel)>,
     balance: i64,
     latent_errors: u64,
     errored: u64,
@@ -64,7 +63,7 @@ impl FrerChecker {
         around: &Surroundings,
         attributes: &FrerAttributes,
         has_talker: bool,
-        latent_pin: Option<Pin>,
+        latent_pin: Option<Line>,
     ) -> Result<Self> {
         let draw = &mut around.run.choices().setup("frer");
         let settings = RecoverySettings {
@@ -175,7 +174,7 @@ impl Checker for FrerChecker {
     #[inline]
     fn sample(&mut self, now: Time) {
         let step =
-            |(pin, model): &mut (Pin, LatentModel)| model.step(now, self.balance, pin.is_high());
+            |(pin, model): &mut (Line, LatentModel)| model.step(now, self.balance, pin.get());
         if let Some(finding) = self.latent.as_mut().and_then(step) {
             self.judge_latent(finding);
         }
@@ -208,7 +207,7 @@ impl Checker for FrerChecker {
         }
     }
 
-    fn transmitted(&mut self, _now: Time, link: usize, frame: &[u8]) -> Packet {
+    fn transmitted(&mut self, _during: [Time; 2], link: usize, frame: &[u8]) -> Packet {
         self.talker.iter_mut().for_each(|talker| _ = talker.observe(link as u64, frame));
         packet(frame)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{FrameSizes, Plan, Rate};
+use super::{FrameSizes, Plan, Rate, Thresholds};
 use crate::base::{Choices, Draw, Knob, Stream, Time};
 use crate::coverage::{CoverPoint, Coverage};
 
@@ -19,6 +19,7 @@ pub struct Offer {
 enum Phase {
     /// Above CIR, until some time after congestion is declared.
     Overload,
+    /// Well below CIR, until some time after congestion is cleared.
     Light,
     Busy,
     /// Just above or just below CIR, whichever keeps the credit at the low threshold.
@@ -26,9 +27,9 @@ enum Phase {
 }
 
 const PHASES: [(Phase, &str, u32); 4] = [
-    (Phase::Overload, "overload", 3),
-    (Phase::Light, "light", 3),
-    (Phase::Busy, "busy", 2),
+    (Phase::Overload, "overload", 4),
+    (Phase::Light, "light", 4),
+    (Phase::Busy, "busy", 1),
     (Phase::NearThreshold, "near_threshold", 1),
 ];
 
@@ -37,7 +38,7 @@ const NEAR: f64 = 0.1;
 
 pub(super) struct Load {
     cir: Rate,
-    low: f64,
+    thresholds: Thresholds,
     floor: f64,
     burst: f64,
     frames: FrameSizes,
@@ -61,7 +62,7 @@ impl Load {
     pub fn new(plan: &Plan, choices: &Choices, coverage: &Coverage) -> Self {
         Self {
             cir: plan.shaper.cir,
-            low: plan.thresholds.low,
+            thresholds: plan.thresholds,
             floor: plan.shaper.floor,
             burst: plan.burst,
             frames: plan.frames,
@@ -83,7 +84,12 @@ impl Load {
     /// Lets `span` pass. Unless `may_congest`, new phases stay below CIR.
     #[inline]
     pub fn advance(&mut self, span: Time, credit: f64, may_congest: bool) {
-        if self.phase != Phase::Overload || credit < self.low || !may_congest {
+        let counts_down = match self.phase {
+            Phase::Overload => credit < self.thresholds.low || !may_congest,
+            Phase::Light => credit > self.thresholds.high || !self.has_overloaded,
+            Phase::Busy | Phase::NearThreshold => true,
+        };
+        if counts_down {
             self.left = self.left - span;
         }
         if self.left == Time::ZERO {
@@ -108,6 +114,8 @@ impl Load {
         self.phase = match drawn {
             Phase::Overload | Phase::NearThreshold if !may_congest => Phase::Busy,
             _ if first && may_congest => Phase::Overload,
+            // Most congestions are short, so that a run has many.
+            Phase::Overload if self.phase == Phase::Overload => Phase::Light,
             phase => phase,
         };
         let (least, most) = match self.phase {
@@ -120,8 +128,9 @@ impl Load {
         let eighths = match self.phase {
             Phase::Overload if first => draw.range(8, 12),
             Phase::Overload => 12 >> draw.below(5),
+            Phase::Light => 24 >> draw.below(5),
+            Phase::Busy => draw.range(4, 16),
             Phase::NearThreshold => draw.range(16, 48),
-            _ => draw.range(4, 16),
         };
         self.left = self.time_constant * eighths / 8 + Time::ps(1);
         self.cover.hit(self.phase as usize);
@@ -145,7 +154,7 @@ impl Load {
             }
         }
         let factor = match self.phase {
-            Phase::NearThreshold if credit > self.low => 1.0 + NEAR,
+            Phase::NearThreshold if credit > self.thresholds.low => 1.0 + NEAR,
             Phase::NearThreshold => 1.0 - NEAR,
             _ => self.factor,
         };

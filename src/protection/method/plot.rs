@@ -14,6 +14,8 @@ const WIDTH: u32 = 1200;
 const CHART_HEIGHT: u32 = 380;
 const LANE_HEIGHT: i32 = 22;
 const LEFT: i32 = 170;
+/// The room for the vertical axis's numbers and title.
+const AXIS: i32 = 75;
 const RIGHT: i32 = 70;
 /// About how wide a letter of a label is.
 const LETTER: i32 = 7;
@@ -47,12 +49,13 @@ impl Timeline {
         root.fill(&WHITE)?;
         let end = self.samples.last().map_or(1.0, milliseconds);
         let pad = (self.cbs - self.floor) * 0.04;
-        let mut chart = ChartBuilder::on(&root.split_vertically(CHART_HEIGHT).0)
+        let mut chart = ChartBuilder::on(&root.split_vertically(CHART_HEIGHT - 12).0)
             .caption(title, ("sans-serif", 20))
             .margin_top(8)
             .margin_right(RIGHT)
             .x_label_area_size(44)
-            .y_label_area_size(LEFT)
+            .margin_left(LEFT - AXIS)
+            .y_label_area_size(AXIS)
             .build_cartesian_2d(0.0..end, self.floor - pad..self.cbs + pad)?;
         (chart.configure_mesh().max_light_lines(0).bold_line_style(BLACK.mix(0.07)))
             .label_style(("sans-serif", 15))
@@ -96,6 +99,7 @@ impl Timeline {
                     let (left, right) = (x(&stretch[0]), x(until).max(x(&stretch[0]) + 1));
                     root.draw(&Rectangle::new(bar(left, right), fill.filled()))?;
                     if !label.is_empty() && right - left > label.len() as i32 * LETTER {
+                        root.draw(&Rectangle::new(bar(left - 1, left), WHITE.filled()))?;
                         root.draw_text(&label, &text(&WHITE, HPos::Left), (left + 3, middle))?;
                     }
                 }

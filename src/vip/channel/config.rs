@@ -66,8 +66,9 @@ pub struct Line {
 }
 
 impl Line {
+    /// Whether it says yes.
     #[inline]
-    pub(super) fn get(&self) -> bool {
+    pub fn get(&self) -> bool {
         self.pin.is_high() != self.inverted
     }
 
