@@ -40,7 +40,8 @@ fn e2e_a_guarded_fifo_with_registered_reads_is_also_overrun() {
 
 #[test]
 fn the_level_capacity_and_flush_of_a_fifo_are_checked_at_any_depth() {
-    let outputs = "outputs = { full_o = \"held >= Depth\", level_o = \"held\" }";
+    let outputs =
+        "outputs = { full_o = \"held >= Depth\", valid_o = \"left\", level_o = \"held\" }";
     assert_verified("queue", &[outputs, "[reset.flush_i]\nactive = \"high\"\nflush = true"]);
     let project = project();
     init(&project, "queue").exits(0);
@@ -95,6 +96,13 @@ fn a_design_whose_function_is_unknown_passes_and_its_data_is_said_to_be_unchecke
 }
 
 #[test]
+fn the_bench_is_the_memory_of_a_manager_whose_write_data_wanders_during_reads() {
+    let project = project();
+    init(&project, "walker").exits(0).says("The bench is a memory behind `mem`");
+    run(&project).passes();
+}
+
+#[test]
 fn no_trial_explains_a_fault_away() {
     for fault in faults("init") {
         let project = project();
@@ -113,7 +121,7 @@ fn no_trial_explains_a_fault_away() {
 fn a_mismatch_shows_the_line_that_was_assumed() {
     let project = project();
     project.patch("init/queue.wraps_late");
-    init(&project, "queue").exits(0).says("Outputs that nothing checks: level_o.");
+    init(&project, "queue").exits(0).says("Outputs that nothing checks: valid_o, level_o.");
     let line = project.read("bench.toml").lines().position(|line| line == "assumed = true");
     run(&project).exits(1).says("only assumed").says(&format!("bench.toml:{}", line.unwrap() + 1));
 }
@@ -137,13 +145,15 @@ fn options_and_awkward_paths_carry_over_to_a_file_in_another_folder() {
         "my \"rtl\"/é.sv",
         "module outer #(N = 1) (input clk, rst_n, push, pop, input [`W-1:0] din,
            output full, empty, output [`W-1:0] dout);
-           queue #(`W, N) u (clk, rst_n, 1'b0, push, din, full, pop, dout, empty, );
+           queue #(`W, N) u (clk, rst_n, 1'b0, push, din, full, pop, dout, , empty, );
          endmodule",
     );
     std::fs::remove_file(project.path("queue.sv")).unwrap();
     project.run(["init", "my \"rtl\"/é.sv", "-G", "N=3", "-DW=4", "-o", "tb/x.toml"]).exits(0);
     assert!(project.read("tb/x.toml").contains("parameters = { N = 3 }"));
     project.run(["run", "tb/x.toml", "--cycles", "2000"]).exits(0);
+    project.write("lists/all.f", "styles.sv\n");
+    project.run(["init", "-f", "lists/all.f", "--top", "adder", "-o", "tb"]).exits(0);
 }
 
 #[test]

@@ -207,7 +207,7 @@ impl Inputs {
     }
 
     /// Paths in a `-F` list start at its folder. Those in a `-f` list start at the base, as
-    /// Verilator has it, or failing that at its folder.
+    /// Verilator has it, or failing that at its folder or one above.
     fn add_list(&mut self, path: &Path, own_folder: bool, depth: usize) -> Result<()> {
         let meta = fs::metadata(path).reading(path)?;
         if !meta.is_file() || meta.len() > LARGEST_LIST {
@@ -225,7 +225,8 @@ impl Inputs {
         }
         self.lists.push(path.to_owned());
         let (base, folder) = (self.base.clone(), path.parent().unwrap_or(path));
-        let starts: &[&Path] = if own_folder { &[folder] } else { &[&base, folder] };
+        let wider = Vec::from_iter([&*base].into_iter().chain(folder.ancestors()));
+        let starts: &[&Path] = if own_folder { &[folder] } else { &wider };
         let mut words = words.into_iter();
         while let Some((word, line)) = words.next() {
             let mut rest = words.by_ref().map(|(word, _)| word);

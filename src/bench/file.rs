@@ -164,7 +164,7 @@ impl DesignSection {
             values.iter().map(|(name, value)| (name.clone(), value.text())).collect()
         };
         let mut design = Design::new().base(folder);
-        design.top = self.top.clone();
+        design.top = self.top.clone().filter(|top| !top.is_empty());
         design.sources = self.sources.to_vec();
         design.filelists = self.filelists.to_vec();
         design.include_dirs = self.include_dirs.to_vec();

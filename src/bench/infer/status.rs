@@ -10,7 +10,7 @@ use super::draft::Draft;
 use super::link::Link;
 use super::signal::Signal;
 use super::table::Table;
-use super::words::without;
+use super::words::{any_of, meaning, without};
 use crate::base::{Result, bits};
 use crate::sim::Pin;
 use crate::vip::{Component, Counter, Cx, Env};
@@ -30,12 +30,17 @@ type History = BTreeMap<[i64; 3], u64>;
 pub(super) struct Recorder {
     counter: Counter,
     pins: Vec<(Pin, History)>,
+    /// Whether an edge has passed since reset.
+    is_running: bool,
 }
 
 impl Component for Recorder {
     fn step(&mut self, cx: &mut Cx) {
         let Some(now) = self.counter.step(cx) else { return };
-        for (pin, history) in &mut self.pins {
+        // A `rd_valid` that its reset misses must not be excused for that.
+        let is_running = std::mem::replace(&mut self.is_running, true);
+        let counts = |pin: &Pin| is_running || !any_of(&meaning(pin.name()), &["valid", "vld"]);
+        for (pin, history) in self.pins.iter_mut().filter(|(pin, _)| counts(pin)) {
             let rest = history.entry([now.held, now.left, pin.get() as i64]).or_default();
             *rest = now.rest.max(*rest);
         }
@@ -43,6 +48,7 @@ impl Component for Recorder {
 
     fn reset(&mut self, _: &mut Cx) {
         self.counter.reset();
+        self.is_running = false;
     }
 }
 
@@ -86,7 +92,7 @@ impl<'a> Buffer<'a> {
         let counter = Counter::new(env, from, to)?;
         let pins = self.outputs.iter().map(|signal| Ok((env.pin(&signal.name)?, History::new())));
         let (clocks, pins) = (counter.clocks.clone(), pins.collect::<Result<_>>()?);
-        let recorder = Rc::new(RefCell::new(Recorder { counter, pins }));
+        let recorder = Rc::new(RefCell::new(Recorder { counter, pins, is_running: false }));
         env.add_component(&clocks, recorder.clone());
         Ok(recorder)
     }
@@ -147,10 +153,21 @@ impl<'a> Buffer<'a> {
             if is_silent {
                 return follows("0", &|_, _| 0).filter(|_| was_full && signal.says(ALARMS));
             }
-            return follows("left", &|_, left| left).filter(|fit| fit.lag == 0).or_else(|| {
+            let beyond = || {
                 let (items, rises, lag) = threshold(history)?;
                 Some(Fit { text: compare(rises, &self.number(items)?), lag })
-            });
+            };
+            let exactly = || {
+                let (&[items, ..], _) =
+                    history.iter().find(|(key, rest)| key[2] == 1 && **rest > SLOWEST)?;
+                let was_passed =
+                    history.iter().any(|(key, rest)| key[0] > items && *rest > SLOWEST);
+                let text =
+                    format!("held == {}", self.number(items).filter(|_| was_passed && was_full)?);
+                follows(&text, &|held, _| (held == items).into())
+            };
+            let echo = follows("left", &|_, left| left).filter(|fit| fit.lag == 0);
+            return echo.or_else(beyond).or_else(exactly);
         }
         let &[.., room] = history.iter().filter(|(key, _)| key[0] == 0).max_by_key(|e| e.1)?.0;
         let behind = |ahead: i64| {

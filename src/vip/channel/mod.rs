@@ -8,9 +8,9 @@ mod monitor;
 pub use config::{ChannelConfig, FieldConfig, Handshake, Line, Side, Tristate};
 
 use self::driver::{Driver, drives};
-use self::monitor::Monitor;
+use self::monitor::{Monitor, Unused};
 use super::pace::Urge;
-use super::{Aims, Layout, Pace, Run, Vector};
+use super::{Aims, Field, Layout, Pace, Run, Vector};
 use crate::base::{Error, Result};
 use crate::sim::{ClockId, Direction, Pin};
 
@@ -182,6 +182,12 @@ impl Channel {
     /// Changes how the bench's end is paced.
     pub fn set_pace(&mut self, pace: Pace) {
         self.driver.pacer.set(pace);
+    }
+
+    /// Lets `field` change while an item waits if its field `when` holds `value`, as the write data
+    /// of a read may.
+    pub(super) fn leave_unused(&mut self, field: Field, when: Field, value: u64) {
+        self.monitor.unused = Some(Unused { field, when, value });
     }
 
     /// Applies waivers that change how the channel is driven or read.

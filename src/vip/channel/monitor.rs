@@ -8,7 +8,7 @@ use crate::base::{Bits, Digest};
 use crate::coverage::CoverPoint;
 use crate::sim::{Pin, Wire};
 use crate::vip::layout::Items;
-use crate::vip::{Layout, Rule, Run, Vector};
+use crate::vip::{Field, Layout, Rule, Run, Vector};
 
 /// A gap or a wait of this many cycles is a long one.
 const LONG: u64 = 16;
@@ -32,6 +32,14 @@ pub(super) struct Rules {
     /// The rule that is particular to the handshake.
     own: Rule,
     latency: Rule,
+}
+
+/// A field that means nothing in items whose field `when` holds `value`.
+#[derive(Clone, Copy)]
+pub(super) struct Unused {
+    pub field: Field,
+    pub when: Field,
+    pub value: u64,
 }
 
 pub(super) struct Monitor {
@@ -68,6 +76,7 @@ pub(super) struct Monitor {
     pub credits: u64,
     pub transfers: u64,
     pub digest: Digest,
+    pub unused: Option<Unused>,
     gap: Point,
     wait: Point,
 }
@@ -148,6 +157,7 @@ impl Monitor {
             last_request: false,
             transfers: 0,
             digest: Digest::default(),
+            unused: None,
             gap,
             wait,
         }
@@ -318,8 +328,16 @@ impl Monitor {
 
     #[cold]
     fn changed(&mut self) {
-        let before = self.seen.clone();
+        let mut before = self.seen.clone();
         self.forward.read(&mut self.seen);
+        if let Some(Unused { field, .. }) =
+            self.unused.filter(|it| it.when.get(&before) == it.value)
+        {
+            before[field.range()].copy_from_slice(&self.seen[field.range()]);
+            if before == self.seen {
+                return;
+            }
+        }
         let differences = self.layout.differences(&before, &self.seen);
         self.rules.stable.fail(format!("an item changed while it waited; {differences}"));
     }

@@ -95,6 +95,16 @@ impl Responder {
 }
 
 impl Component for Responder {
+    fn start(&mut self, cx: &mut Cx) {
+        let [reads, writes] = self.port.routes.by_direction;
+        let requests = writes.requests;
+        let by_strobes = requests.strobes.map(|strobes| (strobes, 0));
+        let read = requests.direction.map(|direction| (direction, reads.code)).or(by_strobes);
+        if let Some((data, (when, value))) = requests.data.zip(read) {
+            cx[requests.channel].leave_unused(data, when, value);
+        }
+    }
+
     fn step(&mut self, cx: &mut Cx) {
         self.cycle += 1;
         self.serve(cx, false);

@@ -13,6 +13,7 @@ module queue #(
 
   input  logic                       pop_i,
   output logic [Width-1:0]           data_o,  // one cycle after the pop
+  output logic                       valid_o,
   output logic                       empty_o,
 
   output logic [$clog2(Depth+1)-1:0] level_o
@@ -40,13 +41,16 @@ module queue #(
 
   always_ff @(posedge clk_i or negedge rst_ni) begin
     if (!rst_ni) begin
+      valid_o <= 1'b0;
       head_q <= '0;
       tail_q <= '0;
       level_o <= '0;
     end else if (flush_i) begin
+      valid_o <= 1'b0;
       head_q <= tail_q;
       level_o <= '0;
     end else begin
+      valid_o <= pop;
       if (push) tail_q <= next(tail_q);
       if (pop) head_q <= next(head_q);
       level_o <= level_o + level_t'(push) - level_t'(pop);

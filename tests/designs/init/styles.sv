@@ -137,3 +137,17 @@ module adder (
 );
   always_ff @(posedge clk) {valid_o, sum_o} <= {valid_i && !rst, 9'(a_i) + 9'(b_i)};
 endmodule
+
+// Writes and reads in turn. While it reads, its write data means nothing.
+module walker (
+  input  logic       clk, rst, mem_gnt,
+  input  logic [7:0] mem_rdata,
+  output logic       mem_req, mem_we,
+  output logic [7:0] mem_addr, mem_wdata
+);
+  always_ff @(posedge clk) begin
+    mem_req <= !rst;
+    if (!mem_we) mem_wdata <= mem_wdata + mem_rdata;
+    if (mem_req && mem_gnt) {mem_addr, mem_we} <= {mem_addr, mem_we} + 1'b1;
+  end
+endmodule
