@@ -54,6 +54,8 @@ pub(super) struct Supervisor {
     healthy_at: Time,
     draining_since: Option<Time>,
     drained_since: Option<Time>,
+    /// While draining: when each channel's transfers were last counted, and the counts.
+    counted: Option<(Time, Vec<u64>)>,
     /// While probing: the channels whose `ready` had been withheld, with their transfer counts.
     probed: Option<Vec<(usize, u64)>>,
     urge: Urge,
@@ -99,7 +101,8 @@ impl Supervisor {
         }
 
         let sequences = cx.0.foreground.get() > 0;
-        let busy = busy() || cx.channels.iter().any(Channel::is_busy);
+        let expects = busy();
+        let busy = expects || cx.channels.iter().any(Channel::is_busy);
         if !busy && (!sequences || cx.has_sleepers()) {
             self.healthy_at = now;
         }
@@ -117,6 +120,8 @@ impl Supervisor {
                 if idle >= quiet || self.cycles_since(drained, now) >= quiet.saturating_mul(4) {
                     return Verdict::Drained;
                 }
+            } else if !expects && self.keeps_itself_busy(cx) {
+                return Verdict::Drained;
             } else if self.cycles_since(began, now) / DRAIN_PERIODS > watchdog {
                 return Verdict::Stuck("the design kept moving but never drained".into());
             }
@@ -137,6 +142,21 @@ impl Supervisor {
         }
         self.set_urge(cx, urge);
         Verdict::GoOn
+    }
+
+    /// Whether every busy channel has moved in the last watchdog period. The bench has long stopped
+    /// making traffic by then, so this is the design's own, which may never pause.
+    fn keeps_itself_busy(&mut self, cx: &Cx) -> bool {
+        let is_recent =
+            |(at, _): &(Time, _)| self.cycles_since(*at, cx.now()) < self.limits.watchdog;
+        if self.counted.as_ref().is_some_and(is_recent) {
+            return false;
+        }
+        let counts = cx.channels.iter().map(Channel::transfers).collect();
+        self.counted.replace((cx.now(), counts)).is_some_and(|(_, before)| {
+            let mut channels = cx.channels.iter().zip(before);
+            channels.all(|(channel, before)| !channel.is_busy() || channel.transfers() > before)
+        })
     }
 
     /// A channel that moves only once it is offered `ready` had been waiting for that.
