@@ -8,9 +8,9 @@ import os
 import subprocess
 import sys
 import time
+import tomllib
 from pathlib import Path
 
-import tomllib
 import vsc  # type: ignore[import-untyped, import-not-found, unused-ignore]
 
 CONFIG = Path(__file__).with_name("axi.toml")

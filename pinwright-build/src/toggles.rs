@@ -7,6 +7,9 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
+/// Is in the name of each variable in which Verilator keeps a signal's last value.
+const REMEMBERED: &str = "__Vtogcov__";
+
 /// Neighbouring bits of one word, whose counters are neighbours too.
 struct Run {
     /// Its bits differ from their first values where the signal's do.
@@ -86,7 +89,7 @@ fn bit_test(lines: &[&str]) -> Option<(Run, usize)> {
     let counter = counter.split_once("].fetch_add(")?.0.parse().ok()?;
     let end = body + 2 + lines[body + 1..].iter().position(|line| line.ends_with(';'))?;
     let condition: String = lines[..body].iter().flat_map(|line| line.split_whitespace()).collect();
-    let remembers = lines[body + 1].contains("__Vtogcov__") && condition.contains("__Vtogcov__");
+    let remembers = lines[body + 1].contains(REMEMBERED) && condition.contains(REMEMBERED);
     if !remembers || lines.get(end)?.trim() != "}" {
         return None;
     }
@@ -95,19 +98,50 @@ fn bit_test(lines: &[&str]) -> Option<(Run, usize)> {
     Some((Run { word, low, bits: 1, counter }, end + 1))
 }
 
-/// Reads a condition as one bit of a word.
+/// Reads a condition as one bit of a variable, which it compares with a remembered bit.
 fn one_bit(condition: &str) -> Option<(String, u32)> {
-    let (mask, word) = condition.strip_prefix('(')?.strip_suffix(')')?.split_once('&')?;
-    let mask = number(mask).filter(|mask| mask.is_power_of_two())?;
-    // The bits of a 64-bit signal are each shifted down.
-    let shifted = || {
-        let (new, old) =
-            word.strip_prefix("((IData)((")?.strip_suffix(")))")?.split_once("))^(IData)((")?;
-        let ((new, shift), (old, same)) = (new.rsplit_once(">>")?, old.rsplit_once(">>")?);
-        let plain = mask == 1 && shift == same && !new.contains('(') && !old.contains('(');
-        plain.then_some((format!("({new}^{old})"), number(shift)? as u32))
-    };
-    shifted().or_else(|| Some((word.to_owned(), mask.trailing_zeros())))
+    let (mut rest, mut bit) = (bare(condition), 0);
+    if let Some((mask, masked)) = operands(rest, "&") {
+        bit = number(mask).filter(|mask| mask.is_power_of_two())?.trailing_zeros();
+        rest = masked;
+    }
+    loop {
+        if let Some((shifted, by)) = operands(rest, ">>") {
+            (rest, bit) = (shifted, bit + u32::try_from(number(by)?).ok()?);
+        } else if let Some((now, _)) = operands(rest, "^").filter(|it| it.1.contains(REMEMBERED)) {
+            rest = now;
+        } else {
+            let in_a_name = |c: char| c.is_ascii_alphanumeric() || "_[]".contains(c);
+            let is_variable = rest.strip_prefix("vlSelf->")?.chars().all(in_a_name);
+            let is_signal = is_variable && !rest.contains(REMEMBERED);
+            return (is_signal && bit < 64).then(|| (rest.to_owned(), bit));
+        }
+    }
+}
+
+/// An expression without the brackets and casts around it.
+fn bare(expression: &str) -> &str {
+    let uncast = expression.strip_prefix("(IData)").unwrap_or(expression);
+    let closes_last = outside_brackets(uncast).next().is_none();
+    match uncast.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')) {
+        Some(inner) if closes_last => bare(inner),
+        _ => expression,
+    }
+}
+
+/// The two sides of an expression whose outermost operator is this one.
+fn operands<'a>(expression: &'a str, operator: &str) -> Option<(&'a str, &'a str)> {
+    let at = outside_brackets(expression).find(|&at| expression[at..].starts_with(operator))?;
+    Some((bare(&expression[..at]), bare(&expression[at + operator.len()..])))
+}
+
+/// The positions of the characters that no round brackets enclose.
+fn outside_brackets(expression: &str) -> impl Iterator<Item = usize> {
+    let mut depth = 0;
+    expression.char_indices().filter_map(move |(at, character)| {
+        depth += i32::from(character == '(') - i32::from(character == ')');
+        (depth == 0 && character != ')').then_some(at)
+    })
 }
 
 fn number(literal: &str) -> Option<u64> {
@@ -116,4 +150,32 @@ fn number(literal: &str) -> Option<u64> {
         .strip_prefix("0x")
         .map_or_else(|| digits.parse(), |hex| u64::from_str_radix(hex, 16))
         .ok()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_shape_of_a_bit_test_gives_its_variable_and_bit() {
+        for (condition, expected) in [
+            ("(0x40U&(V^T))", Some(("V", 6))),
+            ("((IData)(V)^(IData)(T))", Some(("V", 0))),
+            ("(8U&(V[7U]^T[7U]))", Some(("V[7U]", 3))),
+            ("((V^T)>>0x1fU)", Some(("V", 31))),
+            ("(IData)(((V^T)>>0x3fU))", Some(("V", 63))),
+            ("(1U&((IData)((V[2U]>>0x27U))^((IData)(T)>>0xbU)))", Some(("V[2U]", 39))),
+            ("(1U&(V^(IData)((T>>0x20U))))", Some(("V", 0))),
+            ("(1U&((V&V)^T))", None),
+            ("(1U&((~V)^T))", None),
+            ("(1U&((V<<1U)^T))", None),
+            ("(1U&((V-V)^T))", None),
+            ("(1U&((V>>V)^T))", None),
+            ("(1U&(~T))", None),
+            ("(1U&T)", None),
+        ] {
+            let spell =
+                |text: &str| text.replace('V', "vlSelf->v").replace('T', "vlSelf->__Vtogcov__v");
+            let expected = expected.map(|(variable, bit)| (spell(variable), bit));
+            assert_eq!(super::one_bit(&spell(condition)), expected, "{condition}");
+        }
+    }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 use std::path::PathBuf;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
 use std::time::Duration;
 
 use clap::Args;
@@ -93,13 +95,23 @@ pub(super) fn say(json: bool, line: impl Display) {
     if json { remark(line) } else { print(line) }
 }
 
+/// A build that lasts this long says what the wait is for.
+const SLOW_BUILD: Duration = Duration::from_secs(3);
+
 /// Opens a bench, and shows Verilator's warnings if its design had to be compiled. If the bench is
 /// another program, that takes over the whole command.
 pub(super) fn open(target: &Target, variant: Variant) -> Result<Bench> {
     if let (Some(program), None) = (&target.program, RustBench::program()) {
         return Err(super::harness::hand_over(program));
     }
+    let (finished, waiting) = mpsc::channel::<()>();
+    thread::spawn(move || {
+        if waiting.recv_timeout(SLOW_BUILD) == Err(RecvTimeoutError::Timeout) {
+            remark("compiling the design; the next run will find it in the cache");
+        }
+    });
     let bench = Bench::open(target, variant)?;
+    drop(finished);
     let built = bench.library.built();
     if built.compiled && !built.warnings.is_empty() {
         remark(built.warnings.trim_end());
