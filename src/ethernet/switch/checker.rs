@@ -197,13 +197,13 @@ impl Component for Checker {
         self.board.finish();
         self.board.comparer.finish();
         // Ageing and flushes are bounded by their stated times, and need no cap.
-        let tolerated = &self.board.comparer.tolerated;
-        let [races, full] = [Doubt::Race, Doubt::FullBucket].map(|why| tolerated[why as usize]);
+        let Flights { races, tolerated, .. } = self.board.comparer;
+        let full = tolerated[Doubt::FullBucket as usize];
         let ((percent, rule), frames) = (&self.tolerance, self.frames);
         rule.check(races + full <= self.cap(), || {
             format!(
-                "{races} frames were excused by a race and {full} by a full bucket, which is over \
-                 {percent}% of all {frames}\nlearning may be broken; if not, raise `tolerance`"
+                "{races} races and {full} full buckets were excused, which is over \
+                 {percent}% of all {frames} frames\nlearning may be broken; if not, raise `tolerance`"
             )
         });
     }

@@ -4,7 +4,9 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 
 use crate::ethernet::bridge::{Doubt, Outcome, Prediction};
-use crate::ethernet::{Framing, Header, PortSet, Tag, append_fcs, describe, field_diff, retag};
+use crate::ethernet::{
+    FCS_BYTES, Framing, Header, Mac, PortSet, Tag, append_fcs, describe, field_diff, retag,
+};
 use crate::vip::{Comparer, Rule};
 
 /// This many frames are remembered after they have left, to explain a stray copy.
@@ -64,6 +66,10 @@ pub(super) struct Flights {
     pub leaving: (usize, u64),
     /// For each [`Doubt`], how often the switch did what is allowed but not the likely thing.
     pub tolerated: [u64; Doubt::NAMES.len()],
+    /// The races among them. A frame that stalls in a cut-through switch races with all that pass
+    /// meanwhile, so a row of frames for one address counts once.
+    pub races: u64,
+    last_raced: Option<Mac>,
 }
 
 /// The scoreboard's key for the frames from one port to another.
@@ -74,8 +80,8 @@ pub(super) fn lane(ingress: usize, egress: usize) -> u64 {
 
 impl Flights {
     pub fn new(framing: &Framing, partial: Rule) -> Self {
-        let (all, free, edited, leaving, tolerated) = Default::default();
-        Self { all, free, fcs: framing.fcs, edited, partial, leaving, tolerated }
+        let (all, free, edited, leaving, tolerated, races, last_raced) = Default::default();
+        Self { all, free, fcs: framing.fcs, edited, partial, leaving, tolerated, races, last_raced }
     }
 
     /// Stores a frame that has arrived, and gives its number.
@@ -159,6 +165,11 @@ impl Flights {
         let likely = flight.prediction.outcomes[0];
         if flight.possible.first() == Some(&likely) && !agrees(&likely) {
             self.tolerated[flight.prediction.doubt as usize] += 1;
+            if flight.prediction.doubt == Doubt::Race {
+                let destination = Header::parse(&flight.bytes).map(|header| header.destination);
+                self.races +=
+                    u64::from(std::mem::replace(&mut self.last_raced, destination) != destination);
+            }
         }
         flight.possible.retain(agrees);
         self.partial.check(!flight.possible.is_empty(), || {
@@ -202,7 +213,7 @@ impl Flights {
     }
 
     fn body<'a>(&self, frame: &'a [u8]) -> &'a [u8] {
-        &frame[..frame.len().saturating_sub(if self.fcs { crate::ethernet::FCS_BYTES } else { 0 })]
+        &frame[..frame.len().saturating_sub(if self.fcs { FCS_BYTES } else { 0 })]
     }
 
     fn view<T>(&self, copy: &Copy, view: impl FnOnce(&[u8]) -> T) -> T {

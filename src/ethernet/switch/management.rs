@@ -160,7 +160,13 @@ impl Fields {
             Change::Ageing(None) => return write(&[(self.age_time, 0)]).await,
             Change::Ageing(Some(cycles)) => {
                 // Several seconds, where the time allows, so that both counters are at work.
-                let seconds = (1..=10).rev().find(|seconds| cycles % seconds == 0).unwrap_or(1);
+                let fits = |seconds: &u64| {
+                    cycles % seconds == 0
+                        && cycles / seconds <= most(registers, self.cycles_per_second)
+                };
+                let mut seconds =
+                    (1..=10).rev().chain(11..=most(registers, self.age_time).min(1 << 20));
+                let seconds = seconds.find(fits).unwrap_or(1);
                 write(&[(self.age_time, 0)]).await?;
                 write(&[(self.cycles_per_second, cycles / seconds)]).await?;
                 return write(&[(self.age_time, seconds)]).await;
@@ -185,8 +191,12 @@ impl Fields {
 
 /// A limit that is past the field's range is no limit, which all ones stands for.
 async fn write_limit(registers: &Registers, field: Location, limit: u32) -> Result<()> {
-    let most = registers.map().fields(field).map(|(_, field)| field.mask()).sum();
-    registers.write(field, u64::from(limit).min(most)).await
+    registers.write(field, u64::from(limit).min(most(registers, field))).await
+}
+
+/// The largest value that a field holds.
+fn most(registers: &Registers, field: Location) -> u64 {
+    registers.map().fields(field).map(|(_, field)| field.mask()).sum()
 }
 
 /// Writes some fields of one register in one access, and its other fields as they are mirrored.
