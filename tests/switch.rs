@@ -281,3 +281,34 @@ fn a_table_that_replaces_stations_passes_only_if_the_bench_says_so() {
     edit(&project, "learning_latency", "when_full = \"replace\", learning_latency");
     run(&project, &["--test", "capacity", "--test", "coverage"]).passes();
 }
+
+#[test]
+fn copies_that_are_each_allowed_must_also_fit_one_outcome() {
+    // Where a unicast or a flood is allowed, a frame on two of three ports is neither.
+    let project = small_switch();
+    edit(&project, "size = \"Entries\"", "size = \"Entries\", ways = 1");
+    let rtl = project.read("small_switch.sv").replace("(1) << home_q", "(3) << home_q");
+    project.write("small_switch.sv", rtl);
+    run(&project, &["-G", "Ports=4", "--test", "learning"]).fails_rule("switch.PARTIAL");
+}
+
+#[test]
+fn the_test_plan_names_every_fault() {
+    let plan = std::fs::read_to_string(support::repo("docs/switch-test-plan.md")).unwrap();
+    for (fault, test, _) in FAULTS {
+        let row = plan.lines().find(|row| row.contains(&format!("`{fault}`")));
+        assert!(row.is_some_and(|row| row.contains(&format!("`{test}`"))), "{fault}");
+    }
+}
+
+#[test]
+fn the_tests_reach_every_line_and_branch() {
+    let regress =
+        ["regress", "switch", "--json", "--seeds", "1", "--cycles", "3000", "--code-coverage"];
+    let tests = ["overload", "resets", "lengths", "moves", "vlans", "ageing", "static", "flush"];
+    let tests = tests.into_iter().chain(["register_read_write", "register_aliasing"]);
+    let result =
+        pinwright(regress.into_iter().chain(tests.flat_map(|test| ["--test", test]))).passes();
+    let coverage = &result["coverage"];
+    assert!(coverage["line"] == 100.0 && coverage["branch"] == 100.0, "{coverage}");
+}
