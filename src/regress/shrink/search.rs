@@ -414,7 +414,7 @@ mod tests {
     fn a_fault_that_needs_a_stall_keeps_one_transaction_and_the_stall() {
         for seed in 0..10 {
             let (values, record) =
-                shrunk(seed, |values, stalls| stalls && matches!(values, [.., 990..]));
+                shrunk(seed, |values, stalls| stalls && matches!(values, [.., (990..)]));
             assert_eq!(values.len(), 1, "seed {seed}");
             assert!(record.spec.edits.calm.is_empty());
         }
@@ -422,7 +422,7 @@ mod tests {
 
     #[test]
     fn values_that_do_not_matter_become_zero_and_others_become_small() {
-        let (values, _) = shrunk(1, |values, _| matches!(values, [_, _, .., 100..]));
+        let (values, _) = shrunk(1, |values, _| matches!(values, [_, _, .., (100..)]));
         assert!(matches!(values[..], [0, 0, 100..200]), "{values:?}");
     }
 }
