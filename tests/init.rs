@@ -87,6 +87,15 @@ fn an_sram_is_checked_as_a_memory() {
 }
 
 #[test]
+fn registers_that_a_reset_clears_are_held_to_that() {
+    let project = project();
+    init(&project, "scratch").exits(0).says("a reset clears all of `apb`");
+    run(&project).passes();
+    project.write("styles.sv", project.read("styles.sv").replace("word <= '0;", ";"));
+    run(&project).fails_rule("apb.MISMATCH");
+}
+
+#[test]
 fn a_design_whose_function_is_unknown_passes_and_its_data_is_said_to_be_unchecked() {
     for top in ["leds", "adder"] {
         let project = project();

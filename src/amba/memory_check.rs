@@ -10,6 +10,9 @@ use super::{Beat, Observer, Port, Request, Response, Shape};
 use crate::base::{Error, Result};
 use crate::vip::{Access, Memory, MemoryScoreboard, Rule, Run};
 
+/// The most bytes in one range that resets to zero.
+const MOST_ZEROED: u64 = 1 << 20;
+
 /// What a memory check expects.
 #[derive(Clone, Default)]
 pub struct MemoryMap {
@@ -22,6 +25,8 @@ pub struct MemoryMap {
     pub errors_inside: bool,
     /// Whether the contents outlast a reset.
     pub survives_reset: bool,
+    /// Whether every reset, at power-on too, sets each byte to 0.
+    pub resets_to_zero: bool,
     /// The bytes that are known at power-on.
     pub contents: Memory,
     /// A last line for every failure.
@@ -97,11 +102,26 @@ impl Check {
             hint: map.hint.as_ref().map_or_else(String::new, |hint| format!("\n{hint}")),
             map,
         });
+        let is_large = |range: &RangeInclusive<u64>| range.end() - range.start() >= MOST_ZEROED;
+        if check.map.resets_to_zero && check.map.ranges.iter().any(is_large) {
+            let message = format!("at most {MOST_ZEROED} bytes can reset to zero");
+            return Err(Error::input(message).help("give the `size`").key("resets_to_zero"));
+        }
+        check.zero_if_reset();
         for (number, port) in (0..).zip(ports) {
             port.confine(&check.map.ranges, check.map.errors_outside)?;
             port.observe(Side { number, ..Side::new(&check, port) });
         }
         Ok(check)
+    }
+
+    fn zero_if_reset(&self) {
+        for (pages, board) in self.boards.iter().filter(|_| self.map.resets_to_zero) {
+            for range in self.map.ranges.iter().filter(|range| overlap(pages, range)) {
+                let zeros = vec![0; (range.end() - range.start() + 1) as usize];
+                board.borrow_mut().contents().write(*range.start(), &zeros);
+            }
+        }
     }
 
     /// Also compares what is read through `port`, which lies behind the others and sees addresses
@@ -281,5 +301,6 @@ impl Observer for Side {
         if !self.check.map.survives_reset {
             self.check.boards.iter().for_each(|board| board.1.borrow_mut().forget());
         }
+        self.check.zero_if_reset();
     }
 }

@@ -101,6 +101,17 @@ fn memory(draft: &Draft, ports: &[&Link]) -> Readings {
     readings
 }
 
+/// For a small lone memory that has no table yet, the table that says that a reset clears it.
+pub(super) fn zeroed(draft: &Draft) -> Option<Table> {
+    let [port] = &draft.links[..] else { return None };
+    let is_small = port.is_addressed() && port.inward && is_two_way(port) && space(port) <= 4096;
+    let has_table = draft.checks.iter().any(|readings| readings[0].iter().any(Table::is_filled));
+    (is_small && !has_table && !draft.resets.is_empty()).then(|| {
+        let remark = format!("Assumed from a trial: a reset clears all of `{}`.", port.name);
+        Table::new(&["amba", &port.name]).remark(remark).with("resets_to_zero", true)
+    })
+}
+
 /// Whether the design may be anything other than a memory.
 pub(super) fn may_be_registers(draft: &Draft) -> bool {
     let top = split(&draft.survey.elaborated.top);

@@ -8,6 +8,7 @@ use toml::Value;
 
 use super::link::{self, Link, Protocol, Wire};
 use super::signal::Signal;
+use super::status::Buffer;
 use super::table::Table;
 use super::timing::{self, Reset};
 use super::words::{any_of, split, without};
@@ -91,6 +92,7 @@ impl<'a> Draft<'a> {
                  with its `bus`, `role` and `pins`.",
             ));
         }
+        tables.extend(Buffer::of(self).and_then(|buffer| buffer.reset_test()));
         tables.push(self.tie_table());
         tables
     }

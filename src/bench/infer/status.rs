@@ -19,6 +19,8 @@ use crate::vip::{Component, Counter, Cx, Env};
 const SLOWEST: u64 = 10;
 /// Cycles added to the lag that a trial shows, which may not be the worst.
 const MARGIN: u64 = 2;
+/// The percentage of cycles in which a reader that keeps a FIFO full takes an item.
+const SLOW_READER: i64 = 10;
 const LEVELS: &[&str] =
     &["level", "lvl", "count", "cnt", "fill", "usage", "used", "usedw", "occupancy", "depth"];
 const ALARMS: &[&str] = &["err", "error", "overflow", "underflow"];
@@ -87,6 +89,15 @@ impl<'a> Buffer<'a> {
             || self.draft.survey.elaborated.top.to_lowercase().contains("fifo")
     }
 
+    /// Most resets in hostile traffic find a FIFO far from full. With a slow reader they do not.
+    pub fn reset_test(&self) -> Option<Table> {
+        (self.is_fifo() && !self.draft.resets.is_empty()).then(|| {
+            Table::new(&["test", "resets_when_full"])
+                .with("like", "resets")
+                .with_all("pace", vec![(self.ends[1].name.clone(), SLOW_READER.into())])
+        })
+    }
+
     pub fn record(&self, env: &mut Env) -> Result<Rc<RefCell<Recorder>>> {
         let [from, to] = self.ends.map(|link| std::slice::from_ref(&link.name));
         let counter = Counter::new(env, from, to)?;
@@ -118,12 +129,12 @@ impl<'a> Buffer<'a> {
             outputs
                 .filter_map(|(s, history)| Some((*s, self.fit(s, history, capacity.is_some())?))),
         );
-        // The line needs no table of its own if it is as prompt as the others.
-        if let (Some((.., 0)), [(first, fit), rest @ ..]) = (capacity, &mut fits[..])
+        // The line joins the other outputs, with as little lag as they allow it.
+        if let (Some((.., lag)), [(first, fit), rest @ ..]) = (capacity, &mut fits[..])
             && first == room
-            && rest.iter().any(|(_, fit)| fit.lag == 0)
+            && let Some(least) = rest.iter().map(|(_, fit)| fit.lag).min()
         {
-            fit.lag = 0;
+            fit.lag = lag.max(least);
         }
         let (prompt, slow): (Vec<_>, Vec<_>) = fits.iter().partition(|(_, fit)| fit.lag == 0);
         for (name, fits) in [("status", prompt), ("settled", slow)] {
@@ -158,13 +169,11 @@ impl<'a> Buffer<'a> {
                 Some(Fit { text: compare(rises, &self.number(items)?), lag })
             };
             let exactly = || {
-                let (&[items, ..], _) =
-                    history.iter().find(|(key, rest)| key[2] == 1 && **rest > SLOWEST)?;
-                let was_passed =
-                    history.iter().any(|(key, rest)| key[0] > items && *rest > SLOWEST);
-                let text =
-                    format!("held == {}", self.number(items).filter(|_| was_passed && was_full)?);
+                let raised = history.iter().filter(|(key, _)| key[2] == 1);
+                let (&[items, ..], &rest) = raised.max_by_key(|(_, rest)| **rest)?;
+                let text = format!("held == {}", self.number(items).filter(|_| was_full)?);
                 follows(&text, &|held, _| (held == items).into())
+                    .filter(|fit| fit.lag + MARGIN <= rest)
             };
             let echo = follows("left", &|_, left| left).filter(|fit| fit.lag == 0);
             return echo.or_else(beyond).or_else(exactly);

@@ -8,8 +8,8 @@ use std::cell::OnceCell;
 use super::draft::Draft;
 use super::link::{Link, Protocol};
 use super::status::Buffer;
-use super::text;
 use super::timing::Reset;
+use super::{addressed, text};
 use crate::base::{Result, Source};
 use crate::bench::{Bench, BenchFile, RunSpec, Target};
 use crate::sim::{Design, Library, Variant};
@@ -50,6 +50,13 @@ impl<'a> Trials<'a> {
             self.choose(draft, readings, |draft, reading| draft.checks[at].swap(0, reading))?;
         }
         (0..draft.links.len()).try_for_each(|at| self.settle_overrun(draft, at))?;
+        if let Some(table) = addressed::zeroed(draft) {
+            let mut zeroed = draft.clone();
+            zeroed.checks.push(vec![vec![table]]);
+            if self.holds(&zeroed, false)? {
+                *draft = zeroed;
+            }
+        }
         self.settle_flushes(draft)?;
         self.settle_status(draft)
     }

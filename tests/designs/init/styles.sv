@@ -151,3 +151,16 @@ module walker (
     if (mem_req && mem_gnt) {mem_addr, mem_we} <= {mem_addr, mem_we} + 1'b1;
   end
 endmodule
+
+module scratch (
+  input  logic       pclk, presetn, psel, penable, pwrite, paddr,
+  input  logic [7:0] pwdata,
+  output logic [7:0] prdata
+);
+  logic [1:0][7:0] word;
+  assign prdata = word[paddr];
+  always_ff @(posedge pclk) begin
+    if (!presetn) word <= '0;
+    else if (psel && penable && pwrite) word[paddr] <= pwdata;
+  end
+endmodule

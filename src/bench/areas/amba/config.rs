@@ -47,6 +47,8 @@ pub struct AmbaConfig {
     pub errors_inside: bool,
     /// The memory keeps its contents through a reset.
     pub survives_reset: bool,
+    /// Every reset sets the memory, of at most 1 MiB, to 0.
+    pub resets_to_zero: bool,
     /// The first contents of a subordinate's memory, or of the design's.
     pub preload: OneOrMany<Preload>,
     /// What a subordinate's memory must hold when the run ends.
@@ -150,6 +152,7 @@ impl AmbaConfig {
             ("errors_outside", self.errors_outside, MANAGED),
             ("errors_inside", self.errors_inside, MANAGED),
             ("survives_reset", self.survives_reset, MANAGED),
+            ("resets_to_zero", self.resets_to_zero, MANAGED),
             ("expect", !self.expect.is_empty(), ANSWERED),
             ("stride", self.stride.is_some(), ANSWERED),
             ("relative", self.relative, ANSWERED),

@@ -144,6 +144,7 @@ fn memory_map(assembly: &Assembly, group: &[&Attached]) -> Result<MemoryMap> {
         map.errors_outside |= config.errors_outside;
         map.errors_inside |= config.errors_inside;
         map.survives_reset |= config.survives_reset;
+        map.resets_to_zero |= config.resets_to_zero;
         attached.preload(assembly, &mut map.contents)?;
         if config.base.is_some() || config.size.is_some() {
             let range = attached.range(assembly, 0)?;
