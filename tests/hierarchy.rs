@@ -80,6 +80,38 @@ fn a_waiver_in_a_module_follows_it_into_each_instance() {
 }
 
 #[test]
+fn an_instance_may_stay_idle_but_its_traffic_does_not_stand_in_for_an_output() {
+    let project = Project::copy_of("examples/hierarchy");
+    let outer = "module outer(input clk_i, input rst_ni, input in_valid, output in_ready,
+            input [3:0] in_tag, input [15:0] in_value, output out_valid, input out_ready,
+            output [3:0] out_tag, output [15:0] out_value);
+          gain u_idle(.clk_i, .rst_ni, .in_valid_i(1'b0), .out_ready_i(1'b1));
+          gain u_used(.clk_i, .rst_ni, .in_valid_i(in_valid), .in_ready_o(in_ready),
+            .out_valid_o(out_valid), .out_ready_i(out_ready));
+        endmodule";
+    let description = "[module.outer]
+        interface.in = { bus = 'sample', role = 'source', prefix = 'in_' }
+        interface.out = { bus = 'sample', role = 'sink', prefix = 'out_' }
+        instances = { u_idle = 'gain', u_used = 'gain' }
+        [module.gain]";
+    edit(&project, "[module.gain]", description);
+    edit(&project, "sources = [", "top = 'outer'\nsources = ['outer.sv', ");
+    project.write(
+        "outer.sv",
+        outer.replace("(out_ready))", "(out_ready), .in_tag_i(0), .in_value_i(0))"),
+    );
+    run(&project, &["--test", "traffic"]).passes();
+
+    let silent = outer.replace(
+        ".out_valid_o(out_valid), .out_ready_i(out_ready));",
+        ".out_ready_i(1'b1)); assign out_valid = 0;",
+    );
+    project.write("outer.sv", silent);
+    edit(&project, "scoreboard.product", "# scoreboard.product");
+    run(&project, &["--test", "traffic"]).fails_rule("EMPTY");
+}
+
+#[test]
 fn the_rtl_reads_the_benchs_memory() {
     let project = example();
     project.write("offsets.hex", project.read("offsets.hex").replace("55", "56"));
@@ -118,8 +150,9 @@ fn a_description_that_does_not_fit_is_refused_at_its_line() {
     edit(
         &project,
         "u_queue = \"queue\", u_gain = \"gain\"",
-        "u_queue = \"gain\", u_gain = \"queue\"",
+        "u_queue = \"gain\", u_gain = \"gain\"",
     );
+    edit(&project, "[design]", "[design]\ntop = 'scaler'");
     run(&project, &["--module", "lane"]).exits(2).says("an instance of `queue`, not `gain`");
     edit(&project, "u_queue = \"gain\",", "u_queue = \"gain\", u_more = \"gain\",");
     run(&project, &["--module", "lane"]).exits(2).says("no instance `u_more`");

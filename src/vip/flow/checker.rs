@@ -57,9 +57,9 @@ pub(super) struct Checker {
     pub reference: Option<Box<dyn Reference>>,
     pub tags: Option<Tags>,
     pub latency: Option<Latency>,
-    pub empty: Rule,
     /// Whether items have matched without reaching `matcher`.
     pub compared: bool,
+    pub empty: Option<Rule>,
     /// Room for one record, for the symbols of a beat, and for the reference model's output.
     pub record: Vec<u64>,
     pub pieces: Vec<Record>,
@@ -253,6 +253,8 @@ impl Component for Checker {
         }
         // A directed test may leave some channels idle.
         let idle = !self.compared && self.matcher.board.matched() == 0 && cx.has_random_traffic();
-        self.empty.check(!idle, || "the scoreboard compared nothing".into());
+        if let Some(empty) = self.empty.as_ref().filter(|_| idle) {
+            empty.fail("the scoreboard compared nothing");
+        }
     }
 }

@@ -144,8 +144,9 @@ impl<'a> Flow<'a> {
                 max: max.unwrap_or(u64::MAX),
                 rule: rule("LATENCY"),
             }),
-            empty: rule("EMPTY"),
             compared: false,
+            // The module under test need not use every instance in it.
+            empty: env.instance_of(self.name).is_empty().then(|| rule("EMPTY")),
             matcher: Matcher::new(board, last.filter(|_| !config.interleave)),
             predicted: Vec::new(),
             last,
