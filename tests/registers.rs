@@ -4,6 +4,10 @@ mod support;
 
 use std::collections::BTreeSet;
 
+use pinwright::base::{Choices, Source};
+use pinwright::bench::BenchFile;
+use pinwright::sim::{Design, Model};
+use pinwright::vip::{BusConfig, Env, Interface};
 use serde_json::Value;
 use support::{Outcome, Project, python_tool, repo};
 
@@ -68,6 +72,52 @@ fn an_exclusion_takes_a_field_out_of_the_tests_that_it_names() {
     };
     amended("['reset']").passes();
     assert!(failures(&amended("['bit_bash']")).contains("register_reset registers.RESET_VALUE"));
+}
+
+#[test]
+fn the_predictor_checks_traffic_that_the_model_did_not_make() {
+    let project = Project::copy_of("examples/registers");
+    let accesses = "[[entry]]\ncount = 200\nfields = { addr = 4, be = 15, write = 'index % 2' }";
+    project.write("accesses.toml", accesses);
+    let play = || project.run(["run", "bench.toml", "--json", "--play", "accesses.toml"]);
+    assert_eq!(play().passes()["checks"], 200, "two fields in each of 100 reads");
+    project.patch("mailbox/stuck_bit");
+    play().fails_rule("registers.MIRROR");
+}
+
+#[test]
+fn a_sequence_reads_writes_and_updates_by_name() -> anyhow::Result<()> {
+    let path = repo("examples/registers/bench.toml");
+    let file = BenchFile::parse(&Source::read(&path)?)?;
+    let model = Model::new(&support::library(&Design::of_bench_file(&path)?), 1, &[])?;
+    let mut env = Env::new(model, Choices::new(1), 0);
+    let clock = env.add_clock("clk_i", &file.clock[0])?;
+    env.add_reset("rst_ni", &file.reset[0])?;
+    for (name, config) in &file.interface {
+        let interface = Interface::expand(&env, name, config)?.remove(0);
+        BusConfig::of_handshake(&env, &interface).unwrap().attach(&mut env, &interface)?;
+    }
+    let config = file.registers.unwrap();
+    let registers = env.add_registers(config.build(&path, &env.parameters())?.into(), clock);
+    registers.attach_channels(&mut env, &config.adapter.unwrap(), true)?;
+    env.run().spawn(async move {
+        registers.write("limit[2].frames", 300).await?;
+        assert_eq!([registers.mirrored("limit[2]")?, registers.read("limit[1]").await?], [300, 64]);
+        registers.set_desired("control.enable", 1)?;
+        registers.set_desired("control.mode", 2)?;
+        registers.update().await?;
+        assert_eq!(registers.read("control").await?, 5);
+        let entry = registers.map().find("route")?.at(17);
+        registers.write(entry, 0xabcd_0000_1234).await?;
+        assert_eq!(registers.read(entry).await?, 0xabcd_0000_1234);
+        registers.run().reset().await;
+        assert_eq!(registers.read("control").await?, 0x0a);
+        Ok(())
+    });
+    let outcome = env.simulate()?;
+    // The update is one write, and the entry is two words.
+    assert_eq!((outcome.failure, outcome.transfers), (None, 2 * 9));
+    Ok(())
 }
 
 /// A block that PeakRDL builds from `timer.rdl`, with the map that it exports before any `fault`.

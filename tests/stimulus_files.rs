@@ -83,8 +83,8 @@ fn icarus_reads_the_same_vectors() {
         let count = stimulus.count();
         let bench = format!(
             "module reader;
-              struct packed {{ logic [63:0] launch; {members} }} vector;
-              logic [$bits(vector)-1:0] memory [0:{count}-1];
+              typedef struct packed {{ logic [63:0] launch; {members} }} vector_t;
+              vector_t vector, memory [0:{count}-1];
               initial begin
                 $readmemh(\"vectors.hex\", memory);
                 for (int i = 0; i < {count}; i++) begin

@@ -77,7 +77,8 @@ impl Stimulus {
     /// holds a configuration.
     pub fn open(path: &Path, seed: Option<u64>, layout: Option<&Layout>) -> Result<Self> {
         // A pipe can be read only once, so it cannot be checked first and then played.
-        match path.is_file().then(|| Reader::open(path)).transpose()?.flatten() {
+        let is_text = path.extension().is_some_and(|ending| ending == "json" || ending == "toml");
+        match (path.is_file() && !is_text).then(|| Reader::open(path)).transpose()?.flatten() {
             Some(reader) => Self::checked(reader.layout, Origin::File(path.to_owned())),
             None => Self::generate(&Source::read(path)?, seed, layout),
         }
