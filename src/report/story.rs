@@ -31,8 +31,7 @@ pub fn shrunk(shrunk: &Shrunk, elapsed: Duration, saved: &Saved) -> String {
         [*before, *after, *cycles_before, record.outcome.cycles, *runs].map(HumanCount);
     let mut lines: Vec<String> = shrunk.changes.iter().map(|it| format!("note: {it}")).collect();
     lines.push(format!(
-        "{} {}, seed {}: shrunk from {before} transactions to {after}, and from {cycles_before} \
-         cycles to {cycles} ({runs} runs, {:.1} s)",
+        "{} {}, seed {}: transactions {before} -> {after}, cycles {cycles_before} -> {cycles} ({runs} runs, {:.1} s)",
         record.name,
         record.spec.test,
         record.spec.seed,

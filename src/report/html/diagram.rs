@@ -42,6 +42,8 @@ struct Row {
     y: usize,
     class: &'static str,
     path: String,
+    /// The area under a line, which tells one that is always high from one that is always low.
+    shade: Option<String>,
     /// The middle of each value of a vector, as much of it as fits, and all of it.
     values: Vec<(usize, String, String)>,
 }
@@ -108,7 +110,9 @@ impl Diagram {
             let start = if index == 0 { format!("M{} ", self.left) } else { "V".into() };
             let _ = write!(path, "{start}{y}h{}", if index % 2 == 0 { even } else { odd });
         }
+        let shade = (class != "clock").then(|| format!("{path}V{}H{}z", top + HIGH, self.left));
         self.rows.push(Row {
+            shade,
             name: name.into(),
             y: top + HIGH - 3,
             class,
@@ -134,6 +138,13 @@ impl Diagram {
             values.push((x + length / 2, shown, whole));
             x += length;
         }
-        self.rows.push(Row { name: trace.pin.clone(), y: top + HIGH - 3, class, path, values });
+        self.rows.push(Row {
+            shade: None,
+            name: trace.pin.clone(),
+            y: top + HIGH - 3,
+            class,
+            path,
+            values,
+        });
     }
 }
