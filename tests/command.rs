@@ -37,7 +37,8 @@ fn the_rust_example_is_whole_and_names_where_pinwright_is() {
     assert_eq!(names(&project.path("mine")), names(&repo("examples/rust")));
     let manifest: toml::Table = project.read("mine/Cargo.toml").parse().unwrap();
     assert_eq!(manifest["dev-dependencies"]["pinwright"]["git"].as_str(), Some("file:///a \"b\""));
-    assert_eq!(manifest["test"].as_array().unwrap().len(), 2);
+    let own: toml::Table = Project::copy_of("examples/rust").read("Cargo.toml").parse().unwrap();
+    assert_eq!(manifest["test"], own["test"]);
 }
 
 #[test]
