@@ -80,7 +80,7 @@ impl Rewriter {
         out
     }
 
-    /// Takes out what only a model with several threads needs.
+    /// Takes out what only a model with several threads needs, and mends single lines.
     fn lighten<'a>(&self, line: &'a str) -> Cow<'a, str> {
         let code = line.trim_start();
         let for_threads =
@@ -98,6 +98,11 @@ impl Rewriter {
             let query =
                 "vlSymsp->_vm_contextp__->assertCtlGet(VerilatedAssertCtlQuery::ASSERT_CTL_ON,";
             line.replace(query, "pinwright::assertions_are_on(").into()
+        } else if let Some((head, tail)) = line.split_once("{this, Verilated::catName(namep, ")
+            && let Some(scope) = tail.strip_suffix(")}")
+        {
+            // The scope copies its name, and older versions never free the original.
+            format!("{head}{{this, (std::string{{namep}} + \".\" + {scope}).c_str()}}").into()
         } else if code.starts_with("\"hier\",") {
             line.replace("\"page\",pagep", "\"page\",pinwright::numbered(pagep)").into()
         } else if code.contains("std::atomic<uint32_t>") || code.contains("__Vcoverage[") {
