@@ -5,9 +5,11 @@ use crate::base::{Context, Error, Result};
 use crate::bench::Assembly;
 use crate::vip::{ChannelId, Env};
 
-pub(super) const AREA: Area = Area { tests: |_, _| Ok(Vec::new()), assemble };
+/// Comes first, since the tables of the wrong module would fail in ways that hide the cause.
+pub(super) const INSTANCES: Area = Area { tests: |_, _| Ok(Vec::new()), assemble: check_instances };
+pub(super) const CONNECTIONS: Area = Area { tests: |_, _| Ok(Vec::new()), assemble: connect_all };
 
-fn assemble(assembly: &mut Assembly) -> Result<()> {
+fn check_instances(assembly: &mut Assembly) -> Result<()> {
     let (structure, built) = (&assembly.file.structure, assembly.bench.library.built());
     for ([path, module], keys) in &structure.instances {
         if let Some(actual) = built.instances.get(path).filter(|actual| actual.module != *module) {
@@ -15,7 +17,11 @@ fn assemble(assembly: &mut Assembly) -> Result<()> {
             return Err(Error::input(message).key(keys));
         }
     }
-    for (ends, keys) in &structure.connections {
+    Ok(())
+}
+
+fn connect_all(assembly: &mut Assembly) -> Result<()> {
+    for (ends, keys) in &assembly.file.structure.connections {
         connect(assembly, ends).key(keys)?;
     }
     Ok(())

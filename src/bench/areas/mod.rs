@@ -27,6 +27,7 @@ pub(super) struct Area {
 /// In the order of assembly. Those that claim interfaces by name come before those that take what
 /// is left, and checks on channels come after all that make channels.
 pub(super) const AREAS: &[Area] = &[
+    hierarchy::INSTANCES,
     registers::MODEL,
     protection::AREA,
     switch::AREA,
@@ -34,7 +35,7 @@ pub(super) const AREAS: &[Area] = &[
     generic::AREA,
     registers::TRAFFIC,
     player::AREA,
-    hierarchy::AREA,
+    hierarchy::CONNECTIONS,
     occupancy::AREA,
     rules::AREA,
 ];
