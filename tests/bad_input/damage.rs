@@ -3,6 +3,7 @@
 //! The quick tests have one seed. The ignored ones take a new seed and a hundred times the cases.
 
 use std::fs;
+use std::path::PathBuf;
 
 use pinwright::base::{Bits, Error, Expr, Frequency, Source, Symbol, Time};
 use pinwright::bench::{Bench, BenchFile, Keep, RunSpec, Target};
@@ -87,6 +88,12 @@ fn survives(effort: Effort, cases: u32, sample: &str, read: impl Fn(&str) -> Res
     verdict.unwrap_or_else(|failure| panic!("{failure}"));
 }
 
+/// Some file systems flush a file that is overwritten, which would take far longer than the test.
+fn replace(project: &Project, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+    let _ = fs::remove_file(project.path(name));
+    project.write(name, contents)
+}
+
 fn text_of(path: &str) -> String {
     fs::read_to_string(repo(path)).unwrap()
 }
@@ -116,10 +123,10 @@ fn expressions_numbers_and_times(effort: Effort) {
 fn stimulus(effort: Effort) {
     let project = Project::new();
     let read = |text: &str| {
-        let stimulus = Stimulus::open(&project.write("input", text), Some(1), None)?;
+        let stimulus = Stimulus::open(&replace(&project, "input", text), Some(1), None)?;
         let mut hex = Vec::new();
         stimulus.write(&mut hex, Format::Hex).unwrap();
-        let again = Stimulus::open(&project.write("output", hex), None, None).unwrap();
+        let again = Stimulus::open(&replace(&project, "output", hex), None, None).unwrap();
         assert_eq!(again.count(), stimulus.count());
         Ok(())
     };
@@ -139,7 +146,7 @@ fn register_maps(effort: Effort) {
     let config = Source::new("bench.toml", "import = 'map.xml'");
     let config: RegistersConfig = config.parse_toml().unwrap();
     survives(effort, 500, &text_of("tests/data/registers/channels.xml"), |text| {
-        project.write("map.xml", text);
+        replace(&project, "map.xml", text);
         config.build(project.root(), &[]).map(drop)
     });
 }
@@ -153,12 +160,12 @@ fn filelists_and_preloads(effort: Effort) {
     // The missing source ends the reading before Verilator would start.
     let design = Design::new().base(project.root()).filelist("all.f").source("the_end.sv");
     survives(effort, 500, list, |text| {
-        project.write("all.f", text);
+        replace(&project, "all.f", text);
         let error = Error::from(builder().elaborate(&design).unwrap_err());
         if error.message().contains("the_end.sv") { Ok(()) } else { Err(error) }
     });
     survives(effort, 500, "// words\n12_ab 0000ffff /* gap */ @ 10 deadbeef @ 2 7\n", |text| {
-        project.write("a.hex", text.replace("@ ", "@"));
+        replace(&project, "a.hex", text.replace("@ ", "@"));
         let preload = Preload { file: "a.hex".into(), address: u64::MAX - 64, word_bytes: None };
         preload.load(project.root(), 4, &mut Memory::default())
     });
