@@ -227,9 +227,9 @@ fn each_instance_has_its_own_coverage_points() {
     let taken = |instance: &str| {
         let wanted =
             |key: &str| key.contains("v_branch/leaf\u{1}o\u{2}if") && key.ends_with(instance);
-        Vec::from_iter(points.iter().filter(|it| wanted(&it.1)).map(|it| counts[it.0]))
+        points.iter().filter(|it| wanted(&it.1)).map(|it| counts[it.0]).reduce(|sum, n| sum + n)
     };
-    assert_eq!([taken("one"), taken("two")], [[0], [3]], "{points:#?}");
+    assert_eq!([taken("one"), taken("two")], [Some(0), Some(3)], "{points:#?}");
 }
 
 #[test]

@@ -182,7 +182,8 @@ impl Model {
     }
 
     /// Each code coverage point of each instance: its index in [`Model::coverage_counts`], and its
-    /// key as Verilator's format has it between the quotes. Points may share a counter.
+    /// key as Verilator's format has it between the quotes. Points may share a counter, and a point
+    /// that is listed twice counts the sum of both.
     pub fn coverage_points(&self) -> Result<Vec<(usize, String)>> {
         let mut marked = Self::new(&self.library, 1, &[])?;
         let marks: Vec<u32> = (1..).take(marked.coverage_counts().len()).collect();
