@@ -42,6 +42,18 @@ fn the_rust_example_is_whole_and_names_where_pinwright_is() {
 }
 
 #[test]
+fn the_code_in_the_rust_guide_is_that_of_the_example() {
+    let read = |file| fs::read_to_string(file).unwrap();
+    let example: String = files_in(&repo("examples/rust")).into_iter().map(read).collect();
+    let guide = read(repo("docs/rust.md"));
+    let blocks = Vec::from_iter(guide.split("```rust\n").skip(1));
+    assert!(!blocks.is_empty());
+    for block in blocks.iter().filter_map(|rest| rest.split("```").next()) {
+        assert!(example.contains(block), "{block}");
+    }
+}
+
+#[test]
 fn an_example_replaces_no_file() {
     let project = Project::new();
     project.write("fifo/fifo.sv", "mine");
