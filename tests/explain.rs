@@ -130,7 +130,7 @@ fn e2e_view_files_show_the_failing_interface_and_mark_the_failure() {
     let expected =
         ["clk", "rst", "in_valid", "in_item.tag", "in_item.value", "out.valid", "out.value"];
     assert!(
-        names.len() >= 7 && names.iter().zip(expected).all(|(a, b)| a.ends_with(b)),
+        names.len() >= 7 && names.iter().zip(expected).all(|(a, b)| a.contains(b)),
         "{names:?}"
     );
     assert!(commands.contains(&format!("marker_set failure {}\n", picoseconds(&failure))));

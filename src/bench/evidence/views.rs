@@ -16,8 +16,7 @@ pub const GTKWAVE_FILE: &str = "view.gtkw";
 /// The name of Surfer's command file in a run's folder.
 pub const SURFER_FILE: &str = "view.sucl";
 
-/// GTKWave opens on this many picoseconds for each 2 pixels, as a power of two, unless the
-/// failure gives a clock period to go by.
+/// GTKWave's zoom for a run with no failure. Each step doubles the time that is shown.
 const DEFAULT_ZOOM: f64 = 14.0;
 
 /// A variable of the wave file.
@@ -119,6 +118,12 @@ fn write_gtkwave(
         writeln!(out, "@200\n-{heading}\n@22")?;
         for Variable { path, range } in variables {
             writeln!(out, "{}{range}", path.replace(".[", "["))?;
+            // Newer versions of Verilator put the elements of an array in a scope of its name.
+            // Both forms read alike here, and GTKWave passes over the one that it does not find.
+            if let Some((array, element)) = path.split_once(".[") {
+                let name = array.rsplit('.').next().unwrap_or(array);
+                writeln!(out, "{array}.{name}[{}{range}", element.replace(".[", "["))?;
+            }
         }
     }
     Ok(())
