@@ -17,10 +17,7 @@ PINWRIGHT = Path(os.environ["PINWRIGHT"]).resolve()
 COCOTB = ["cocotb==2.1.0", "cocotbext-axi==0.1.28"]
 SWITCH_INPUTS = ["rst_ni"] + [
     f"{name}_i"
-    for name in (
-        "rx_tdata rx_tkeep rx_tlast rx_tvalid tx_tready "
-        "apb_psel apb_penable apb_pwrite apb_paddr apb_pwdata"
-    ).split()
+    for name in ["rx_tdata", "rx_tkeep", "rx_tlast", "rx_tvalid", "tx_tready", "apb_psel", "apb_penable", "apb_pwrite", "apb_paddr", "apb_pwdata"]
 ]
 
 
