@@ -35,7 +35,9 @@ def timed(command: Command) -> Timing:
         return usage.ru_utime + usage.ru_stime
 
     before = cpu()
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+    process = subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    )
     assert process.stdout
     lines = [line for line in process.stdout if line.startswith("{")]
     _, status, usage = os.wait4(process.pid, 0)
@@ -79,7 +81,9 @@ def race(design: Design, work: Path, newest: bool) -> None:
     print(f"\n{design.name:<26} cycles/s  ns/cycle  checks/cycle  Pinwright is")
     for (name, result), rate in zip(results.items(), rates):
         checks = result["checks"] / result["cycles"]
-        print(f"  {name:<22}{rate:>11,.0f}{1e9 / rate:>10.1f}{checks:>14.3f}{rates[0] / rate:>13.2f}x")
+        print(
+            f"  {name:<22}{rate:>11,.0f}{1e9 / rate:>10.1f}{checks:>14.3f}{rates[0] / rate:>13.2f}x"
+        )
 
 
 def coverage(design: Design, work: Path) -> None:

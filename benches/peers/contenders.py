@@ -15,9 +15,11 @@ Contender = Callable[[Path, int], Command]
 
 PINWRIGHT = Path(os.environ["PINWRIGHT"]).resolve()
 COCOTB = ["cocotb==2.1.0", "cocotbext-axi==0.1.28"]
-SWITCH_INPUTS = ["rst_ni"] + [
-    f"{name}_i"
-    for name in ["rx_tdata", "rx_tkeep", "rx_tlast", "rx_tvalid", "tx_tready", "apb_psel", "apb_penable", "apb_pwrite", "apb_paddr", "apb_pwdata"]
+SWITCH_INPUTS = [
+    "rst_ni",
+    *(f"rx_t{name}_i" for name in ("data", "keep", "last", "valid")),
+    "tx_tready_i",
+    *(f"apb_p{name}_i" for name in ("sel", "enable", "write", "addr", "wdata")),
 ]
 
 
@@ -27,7 +29,14 @@ def verilate(bench: Path, kind: str, arguments: list[str], tuned: bool = False) 
     make = "CXX=c++ LINK=c++ AR=ar OBJCACHE=" + (" OPT_FAST=-O3 OPT_GLOBAL=-O3" if tuned else "")
     options = ["--cc", "--exe", "--build", "-j", "0", "-O3", "-Wno-fatal", "--prefix", "Vtop"]
     options += ["--Mdir", str(folder), "-MAKEFLAGS", make, "-LDFLAGS", "-lz"]
-    build([os.environ.get("VERILATOR", "verilator"), *options, *verilator_arguments(bench), *arguments])
+    build(
+        [
+            os.environ.get("VERILATOR", "verilator"),
+            *options,
+            *verilator_arguments(bench),
+            *arguments,
+        ]
+    )
     return folder / "Vtop"
 
 
@@ -95,7 +104,9 @@ def cocotb(bench: Path, cycles: int) -> Command:
     libraries = config("--lib-dir")
     link = f"-Wl,-rpath,{libraries} -L{libraries} -lcocotbvpi_verilator"
     options = ["--vpi", "--public-flat-rw", "--timescale", "1ns/1ps", "-LDFLAGS", link]
-    program = verilate(bench, "cocotb", [*options, f"{config('--share')}/lib/verilator/verilator.cpp"])
+    program = verilate(
+        bench, "cocotb", [*options, f"{config('--share')}/lib/verilator/verilator.cpp"]
+    )
     settings = {
         "CYCLES": cycles // 200,
         "COCOTB_TEST_MODULES": f"{design_name(bench)}_bench",
