@@ -416,16 +416,20 @@ fn a_third_function_needs_only_a_mapping() {
     assert!(broken.rule.starts_with("relay.receiver."), "{broken}");
 }
 
-fn assert_covered(design: &str, seeds: &str, tests: &[&str]) {
-    let tests = tests.iter().flat_map(|test| ["--test", test]);
-    let json = pinwright(["regress", design, "--json", "--seeds", seeds].into_iter().chain(tests))
-        .passes();
-    assert_eq!(json["coverage"]["functional"], 100.0);
+#[test]
+fn a_short_regression_covers_everything() {
+    let aps =
+        ["silver", "defects", "hold_off", "commands", "register_reset", "register_read_write"];
+    for (design, tests) in [("aps", &aps[..]), ("frer", &[])] {
+        let tests = tests.iter().flat_map(|test| ["--test", test]);
+        let command = ["regress", design, "--json", "--until-coverage", "100", "--seeds", "40"];
+        let json = pinwright(command.into_iter().chain(tests)).passes();
+        assert_eq!(json["coverage"]["functional"], 100.0);
+    }
 }
 
 #[test]
-#[ignore = "500 seeds of each test take about 20 minutes"]
+#[ignore = "500 seeds of each test take about 25 CPU-minutes"]
 fn five_hundred_seeds_pass_and_cover_everything() {
-    assert_covered("aps", "500", &[]);
-    assert_covered("frer", "500", &[]);
+    pinwright(["regress", "aps", "frer", "--json", "--seeds", "500", "--goal", "100"]).passes();
 }

@@ -175,8 +175,11 @@ impl ApsAttributes {
         require(self.degrade_frames > 0 || !errored, "degrade_frames", || {
             let cause = "without signal degrade, nothing protects against errored frames";
             (cause.into(), "set faults = [\"link_down\"]".into())
-        })?;
+        })
+    }
 
+    /// Refuses limits that a correct design could miss. `share` is CIR / PIR.
+    fn check_limits(&self, share: f64) -> Result<()> {
         let hold_off = self.hold_off.iter().copied().max().unwrap_or_default();
         let outage = self.continuity_interval * 7 / 2 + hold_off + self.path_delay * 3;
         let least = format!("detection, hold-off and the paths' delay alone can take {outage}");
@@ -185,8 +188,9 @@ impl ApsAttributes {
             let help = "raise max_switch_time, or shorten hold_off or continuity_interval";
             (format!("{least}, but max_switch_time is {limit}"), help.into())
         })?;
+        // A fault comes in an overload, so it loses traffic at up to the peak rate.
         let (loss, spacing) = (self.loss_limit(), self.fault_spacing);
-        let allowed = Time::from_secs_f64(spacing.as_secs_f64() * loss.fraction());
+        let allowed = Time::from_secs_f64(spacing.as_secs_f64() * loss.fraction() * share);
         require(outage < allowed, "max_loss", || {
             let cause = format!("{least}, but a loss of {loss} allows {allowed} in each {spacing}");
             (cause, "raise max_loss or fault_spacing, or shorten hold_off".into())
@@ -200,6 +204,7 @@ impl Mapping for ApsAttributes {
         let frames = self.frame_bytes.check().key("frame_bytes")?;
         let level = self.preset.or(self.protection_level, [3, 2, 1]);
         let share = f64::from(within("protection_level", level, 1, 3)? + 1) / 5.0;
+        self.check_limits(share)?;
         let (pir, cir) = (self.link_bandwidth, self.link_bandwidth * share);
         let switch_limit = self.scaled(self.switch_limit());
         let cbs = cir.bytes_in(switch_limit);
@@ -289,6 +294,7 @@ mod tests {
         let cases = [
             ("hold_off = ['0 ms', '100 ms']", "max_switch_time"),
             ("max_loss = '0.1%'", "max_loss"),
+            ("preset = 'bronze'\nhold_off = '100 ms'", "max_loss"),
             ("burst_tolerance = 100", "burst_tolerance"),
             ("burst_tolerance = 4000\ntime_scale = 100", "burst_tolerance"),
             ("time_scale = 100\nmax_switch_time = '1 s'\nframe_bytes = [60, 1514]", "time_scale"),

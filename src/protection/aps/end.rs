@@ -171,7 +171,9 @@ impl EndModel {
             let message = format!("its last APS frame says {}{}", self.sent, self.explain(course));
             verdict = Err((Violation::Message, message));
         } else {
-            verdict = Err(self.diagnose(&before, &courses[0], switched));
+            let holds_off = |c: &&Course| c.timers[HOLD_OFF + selected.other() as usize].is_some();
+            let course = courses.iter().find(holds_off).unwrap_or(&courses[0]);
+            verdict = Err(self.diagnose(&before, course, switched));
         }
         for course in courses {
             if !self.courses.contains(&course) {
