@@ -82,6 +82,23 @@ fn structs_and_arrays_are_opened_and_a_destination_routes() {
 }
 
 #[test]
+fn interface_ports_are_opened() {
+    let project = Project::new();
+    project.write(
+        "wire.sv",
+        "interface link; logic valid, ready; logic [7:0] data;
+           modport rx (input valid, data, output ready); modport tx (output valid, data, input ready);
+         endinterface
+         module through (input clk, link.rx up, link down);
+           assign {down.valid, down.data, up.ready} = {up.valid, up.data, down.ready};
+         endmodule",
+    );
+    project.run(["init", "wire.sv"]).exits(2).says("--interface-port");
+    project.run(["init", "wire.sv", "--interface-port", "down=link.tx"]).exits(0);
+    assert_eq!(run(&project).passes()["protocol_only"], false);
+}
+
+#[test]
 fn an_sram_is_checked_as_a_memory() {
     assert_verified("sram", &["valid = \"!cs_n\"", "latency = 1", "[memory.ram]"]);
 }

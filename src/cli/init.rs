@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::options::Overrides;
+use super::options::{Overrides, parameter};
 use super::{Passed, print, remark};
 use crate::base::{Error, Result, write_atomic};
 use crate::bench::{BenchFile, Inferred};
@@ -28,6 +28,9 @@ pub(super) struct Init {
     /// A folder in which to look for headers and modules
     #[arg(short = 'I', value_name = "DIR")]
     include_dirs: Vec<PathBuf>,
+    /// The type of an interface port whose declaration leaves it open, like `bus=axi_if.slave`
+    #[arg(long = "interface-port", value_name = "PORT=TYPE", value_parser = parameter)]
+    interface_ports: Vec<(String, String)>,
     /// The bench file to write
     #[arg(short, long, value_name = "FILE", default_value = "bench.toml")]
     output: PathBuf,
@@ -50,11 +53,17 @@ impl Init {
             include_dirs: self.include_dirs,
             defines: self.overrides.defines.into_iter().collect(),
             parameters: self.overrides.parameters.into_iter().collect(),
+            interface_ports: self.interface_ports.into_iter().collect(),
             ..Design::new()
         };
         let folder = path.parent().unwrap_or(Path::new(""));
         fs::create_dir_all(folder).map_err(|cause| Error::writing(folder, cause))?;
-        let inferred = Inferred::new(&design, folder)?;
+        let inferred = Inferred::new(&design, folder).map_err(|error| {
+            match error.to_string().contains("`interface_ports`") {
+                true => error.help("give its type with `--interface-port PORT=INTERFACE.MODPORT`"),
+                false => error,
+            }
+        })?;
         write_atomic(&path, |file| file.write_all(inferred.text.as_bytes()))?;
         if !inferred.warnings.is_empty() {
             remark(inferred.warnings.trim_end());

@@ -27,7 +27,7 @@ pub(super) struct Overrides {
     pub defines: Vec<(String, String)>,
 }
 
-fn parameter(text: &str) -> Result<(String, String), &'static str> {
+pub(super) fn parameter(text: &str) -> Result<(String, String), &'static str> {
     define(text).ok().filter(|(_, value)| !value.is_empty()).ok_or("write it as NAME=VALUE")
 }
 

@@ -142,6 +142,7 @@ impl<'a> Draft<'a> {
             .maybe("include_dirs", paths(include_dirs))
             .with_all("defines", values(defines))
             .with_all("parameters", values(parameters))
+            .with_all("interface_ports", values(&self.design.interface_ports))
     }
 
     /// The table of a clock or a reset.
