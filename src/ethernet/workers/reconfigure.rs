@@ -192,8 +192,12 @@ impl Manager {
             Removal::Aged if switch.bridge().sweep_cycles() <= SHORT_SWEEP => {
                 let (_pause, before) =
                     (Pause::begin(switch).await, switch.bridge().settings().age_cycles());
-                switch.configure(Change::Ageing(Some(draw.range(100, 1000)))).await?;
-                age_out(switch).await?;
+                let brief = Some(draw.range(100, 1000));
+                switch.configure(Change::Ageing(brief)).await?;
+                // A reset among those writes brings back a time that nobody can wait for.
+                if switch.bridge().settings().age_cycles() == brief {
+                    age_out(switch).await?;
+                }
                 audit(switch, &self.vids).await?;
                 switch.configure(Change::Ageing(before)).await?;
             }
