@@ -19,6 +19,9 @@ pub(super) struct Manifest {
     /// One for a regression, and one for each regression in a merge.
     pub parts: Vec<Part>,
     pub goals: Goals,
+    /// Whether `merge` wrote it, so that it stands for a whole regression.
+    #[serde(default)]
+    pub merged: bool,
     pub benches: Vec<BenchInfo>,
 }
 

@@ -158,7 +158,9 @@ impl Tally {
         let missing: Vec<String> =
             manifest.missing_shards().iter().map(|s| s.to_string()).collect();
         if !missing.is_empty() {
-            summary.notes.push(format!("these results lack shard {}", missing.join(", ")));
+            // A shard that never reported must not let the whole regression pass.
+            let lines = if manifest.merged { &mut summary.shortfalls } else { &mut summary.notes };
+            lines.push(format!("these results lack shard {}", missing.join(", ")));
         }
         let code: Share = summary.code_coverage.values().copied().sum();
         let mut miss = |kind: &str, goal: Option<f64>, share: Share| {

@@ -237,8 +237,8 @@ impl Pin {
     #[inline]
     fn get_word(&self, index: usize) -> u64 {
         let (shift, width) = (u32::from(self.shift), (self.width - 64 * index as u32).min(64));
-        // SAFETY: a word is read only if it holds some of the pin's bits.
         let word = |at: usize| {
+            // SAFETY: a word is read only if it holds some of the pin's bits.
             u64::from(unsafe { *self.address.cast::<svBitVecVal>().add(2 * index + at) })
         };
         let mut value = word(0) >> shift;

@@ -21,7 +21,7 @@ fn e2e_jobs_and_shards_change_neither_digest_nor_coverage() {
             fifo().call(&format!("{line} --shard {shard}/3 --out {}", out.display())).passes();
         assert!((4..=5).contains(&json["passed"].as_u64().unwrap()));
     }
-    project.call("merge s3 s1 --out part").says("lack shard 2/3").passes();
+    project.call("merge s3 s1 --out part").says("lack shard 2/3").exits(1);
     let reference = Results::load(&project.path("one")).unwrap();
     for folders in ["s1 s2 s3", "s3 s2 s2 s1", "part s2 two", "pinwright-out s1"] {
         assert_eq!(essence(&project.call(&format!("merge {folders}")).passes()), essence(&one));
