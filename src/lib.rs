@@ -1,4 +1,16 @@
 //! Verifies SystemVerilog with Verilator and Rust.
+//!
+//! To write tests in Rust, start from [`prelude`] and [`bench::RustBench`]. [`vip`] is the generic
+//! verification IP that they and every bench file run on. To run a bench file from a program:
+//!
+//! ```no_run
+//! use pinwright::bench::{Bench, Keep, RunSpec, Target};
+//!
+//! let bench = Bench::open(&Target::new("bench.toml"), Default::default())?;
+//! let record = bench.run(&RunSpec::new("traffic", 1), &Keep::default())?;
+//! assert!(record.outcome.failure.is_none());
+//! # Ok::<(), pinwright::base::Error>(())
+//! ```
 
 pub mod amba;
 pub mod base;

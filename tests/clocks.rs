@@ -95,3 +95,40 @@ fn resets_of_either_polarity_come_together_in_mid_traffic() {
         assert!(released.into_iter().all(|(a, b)| a % 10_000 == 0 && b == a + 20_000));
     }
 }
+
+#[test]
+fn traffic_waits_for_a_design_that_synchronises_its_reset() {
+    let project = Project::new();
+    let late = "logic [1:0] held;
+        always_ff @(posedge a) held <= rst ? 2'b11 : held >> 1;
+        always_ff @(posedge a) {out_valid, out_data} <= {in_valid && !rst && !held[0], in_data};
+        endmodule";
+    project.write("probe.sv", format!("{}{late}", DESIGN.split("always_ff").next().unwrap()));
+    for (settle, code) in [(0, 1), (2, 0)] {
+        project.write("bench.toml", format!("{BENCH}clock.a = {{}}\nreset.rst.settle = {settle}"));
+        project.run(["run", "bench.toml", "--cycles", "3000"]).exits(code);
+    }
+}
+
+#[test]
+fn a_sequence_stops_and_restarts_a_clock() {
+    use pinwright::base::Choices;
+    use pinwright::sim::{ClockConfig, Design, Model};
+
+    let project = Project::new();
+    let library = support::library(&Design::new().source(project.write("probe.sv", DESIGN)));
+    let model = Model::new(&library, 1, &[]).unwrap();
+    let mut env = pinwright::vip::Env::new(model, Choices::new(1), 0);
+    let [_, gated] = ["a", "b"].map(|pin| env.add_clock(pin, &ClockConfig::default()).unwrap());
+    let run = env.run().clone();
+    env.run().spawn(async move {
+        for (stopped, edges) in [(false, 10), (true, 10), (false, 20)] {
+            run.gate_clock(gated, stopped);
+            run.ticks(10).await;
+            run.check_eq("edges", run.edges(gated), edges);
+        }
+        Ok(())
+    });
+    let outcome = env.simulate().unwrap();
+    assert_eq!((outcome.failure, outcome.checks), (None, 3));
+}

@@ -120,3 +120,20 @@ fn no_color_turns_colour_off_on_a_terminal() {
     };
     assert_eq!([on_a_terminal(""), on_a_terminal("1")], [true, false]);
 }
+
+#[test]
+fn bad_usage_is_json_too_and_a_design_is_not_a_bench() {
+    let project = Project::copy_of("examples/fifo");
+    let usage = project.run(["run", "bench.toml", "--seed", "x", "--json"]);
+    assert_eq!(usage.exits(2).json()["status"], "error");
+    project.run(["run", "fifo.sv"]).exits(2).says("pinwright init");
+}
+
+#[test]
+fn replay_takes_other_parameters() {
+    let project = Project::copy_of("tests/designs/buses");
+    let failure = project.run(["run", "widen.toml", "-G", "FAULT=1", "--json"]).fails();
+    let run = failure["dir"].as_str().unwrap();
+    project.run(["replay", run, "-G", "FAULT=0", "+verbose"]).exits(0).says("plusargs differ");
+    project.run(["replay", run]).exits(1);
+}

@@ -53,11 +53,6 @@ impl Shape {
         self.bus_bytes.div_ceil(8) as usize
     }
 
-    /// Whether a write can leave some byte lanes alone.
-    pub fn has_strobes(&self) -> bool {
-        self.strobes
-    }
-
     /// The highest address that the pins can carry.
     pub fn last_address(&self) -> u64 {
         self.widths.iter().flatten().map(|widths| mask(widths.addr)).min().unwrap_or(0)

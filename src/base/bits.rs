@@ -109,11 +109,6 @@ impl Bits {
         extract(&self.words, 0, 64)
     }
 
-    /// The value, if it fits 64 bits.
-    pub fn to_u64(&self) -> Option<u64> {
-        (self.significant_width() <= 64).then(|| self.low())
-    }
-
     /// `width` bits starting at `lsb`.
     pub fn slice(&self, lsb: u32, width: u32) -> Self {
         let mut bits = Self::zero(width);

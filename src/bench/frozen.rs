@@ -66,7 +66,8 @@ impl Frozen {
 
     /// The record of a run that never gave a verdict of its own.
     pub fn cut_off(&self, spec: &RunSpec, failure: Failure) -> RunRecord {
-        let outcome = Outcome { time: failure.time, failure: Some(failure), ..Outcome::default() };
+        let (time, cycles) = (failure.time, failure.cycle);
+        let outcome = Outcome { time, cycles, failure: Some(failure), ..Outcome::default() };
         RunRecord { spec: spec.clone(), outcome, ..self.record.clone() }
     }
 }

@@ -252,6 +252,13 @@ fn read(target: &mut Target) -> Result<Source> {
     if path.is_dir() {
         path.push("bench.toml");
     }
+    if path
+        .extension()
+        .is_some_and(|kind| ["sv", "v"].iter().any(|rtl| kind.eq_ignore_ascii_case(rtl)))
+    {
+        return Err(Error::input(format!("{} is a design, not a bench file", path.display()))
+            .help("`pinwright init` writes a bench file for it"));
+    }
     let source = Source::read(&path)?;
     let absolute = std::path::absolute(&path).map_err(|cause| Error::reading(&path, cause))?;
     target.bench = absolute.to_string_lossy().into_owned();

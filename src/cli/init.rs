@@ -51,8 +51,8 @@ impl Init {
             sources: self.sources,
             filelists: self.filelists,
             include_dirs: self.include_dirs,
-            defines: self.overrides.defines.into_iter().collect(),
-            parameters: self.overrides.parameters.into_iter().collect(),
+            defines: self.overrides.settings.defines.into_iter().collect(),
+            parameters: self.overrides.settings.parameters.into_iter().collect(),
             interface_ports: self.interface_ports.into_iter().collect(),
             ..Design::new()
         };

@@ -90,7 +90,15 @@ impl Command {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let result = Arguments::parse().command.execute();
+    let result = match Arguments::try_parse() {
+        Ok(arguments) => arguments.command.execute(),
+        Err(usage) => {
+            if usage.use_stderr() {
+                print_error_object(&usage);
+            }
+            usage.exit()
+        }
+    };
     let unwritten = |cause| Err(Error::tool(format!("cannot write the result: {cause}")));
     match UNWRITTEN.get().map_or(result, unwritten) {
         Ok(passed) => ExitCode::from(u8::from(!passed)),
@@ -101,10 +109,14 @@ pub fn main() -> ExitCode {
 /// Reports an error, and gives its exit code.
 fn fail(error: &Error) -> ExitCode {
     remark(error);
+    print_error_object(error);
+    ExitCode::from(error.exit_code())
+}
+
+fn print_error_object(error: &impl Display) {
     if std::env::args_os().any(|argument| argument == "--json") {
         print(serde_json::json!({ "status": "error", "message": error.to_string() }));
     }
-    ExitCode::from(error.exit_code())
 }
 
 /// Why a line of the result was lost.

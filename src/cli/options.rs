@@ -19,6 +19,13 @@ pub(super) struct Overrides {
     /// Test this module of the bench's hierarchy; `regress` takes several
     #[arg(long = "module", value_name = "MODULE")]
     pub modules: Vec<String>,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+/// Parameters and macros.
+#[derive(Args)]
+pub(super) struct Settings {
     /// Set a parameter of the top module
     #[arg(short = 'G', value_name = "NAME=VALUE", value_parser = parameter)]
     pub parameters: Vec<(String, String)>,
@@ -38,6 +45,20 @@ fn define(text: &str) -> Result<(String, String), &'static str> {
     }
 }
 
+pub(super) fn plusarg(text: &str) -> Result<String, &'static str> {
+    if text.starts_with('+') { Ok(text.to_owned()) } else { Err("a plusarg starts with +") }
+}
+
+impl Settings {
+    /// The first of two plusargs with one name counts, so the new ones go first.
+    pub fn apply(&self, mut target: Target, plusargs: &[String]) -> Target {
+        target.parameters.extend(self.parameters.iter().cloned());
+        target.defines.extend(self.defines.iter().cloned());
+        target.plusargs.splice(0..0, plusargs.iter().cloned());
+        target
+    }
+}
+
 impl Overrides {
     /// The benches that `words` name. A word that starts with `+` is a plusarg for all of them.
     pub fn targets(&self, words: &[String]) -> Result<Vec<Target>> {
@@ -54,11 +75,7 @@ impl Overrides {
         let mut modules: Vec<_> = self.modules.iter().cloned().map(Some).collect();
         modules.resize(modules.len().max(1), None);
         let target = |bench: &String, module: &Option<String>| {
-            let mut target = Target { module: module.clone(), ..Target::new(bench) };
-            target.parameters.extend(self.parameters.iter().cloned());
-            target.defines.extend(self.defines.iter().cloned());
-            target.plusargs.clone_from(&plusargs);
-            target
+            self.settings.apply(Target { module: module.clone(), ..Target::new(bench) }, &plusargs)
         };
         Ok(benches.iter().flat_map(|bench| modules.iter().map(move |m| target(bench, m))).collect())
     }

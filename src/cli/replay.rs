@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::options::{Timeout, open, say};
+use super::options::{Settings, Timeout, open, plusarg, say};
 use super::{Passed, print};
 use crate::base::Result;
 use crate::bench::{RunRecord, Summary};
@@ -17,6 +17,11 @@ use crate::sim::{Variant, WaveFormat};
 pub(super) struct Replay {
     /// The folder of the run
     run: PathBuf,
+    /// Plusargs, which come before those that the run had
+    #[arg(value_name = "+PLUSARG", value_parser = plusarg)]
+    plusargs: Vec<String>,
+    #[command(flatten)]
+    settings: Settings,
     /// How many cycles before the failure the waves start
     #[arg(long, value_name = "CYCLES", default_value_t = 1000)]
     window: u64,
@@ -50,8 +55,9 @@ pub(super) fn folder_of(run: &Path) -> PathBuf {
 impl Replay {
     pub fn execute(self) -> Result<Passed> {
         let recorded = RunRecord::load(&self.run)?;
+        let target = self.settings.apply(recorded.target.clone(), &self.plusargs);
         let waves = Some(if self.vcd { WaveFormat::Vcd } else { WaveFormat::Fst });
-        let bench = open(&recorded.target, Variant { waves, ..Variant::default() })?;
+        let bench = open(&target, Variant { waves, ..Variant::default() })?;
         let own = folder_of(&self.run);
         let folder = self.out.unwrap_or(own.clone());
         let window = (!self.whole).then_some(self.window);

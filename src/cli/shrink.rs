@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 
-use super::options::{Timeout, duration, open, say};
+use super::options::{Settings, Timeout, duration, open, plusarg, say};
 use super::replay::folder_of;
 use super::{Passed, print};
 use crate::base::Result;
@@ -19,6 +19,11 @@ use crate::sim::Variant;
 pub(super) struct Shrink {
     /// The folder of the run
     run: PathBuf,
+    /// Plusargs, which come before those that the run had
+    #[arg(value_name = "+PLUSARG", value_parser = plusarg)]
+    plusargs: Vec<String>,
+    #[command(flatten)]
+    settings: Settings,
     /// Add the result to the bench file as a test of this name
     #[arg(long, value_name = "TEST")]
     save: Option<String>,
@@ -38,7 +43,8 @@ pub(super) struct Shrink {
 impl Shrink {
     pub fn execute(self) -> Result<Passed> {
         let recorded = RunRecord::load(&self.run)?;
-        let bench = open(&recorded.target, Variant::default())?;
+        let target = self.settings.apply(recorded.target.clone(), &self.plusargs);
+        let bench = open(&target, Variant::default())?;
         let home = self.save.as_ref().map(|name| bench.home_for_test(name)).transpose()?;
         let folder = self.out.unwrap_or_else(|| folder_of(&self.run).join(SHRUNK_FOLDER));
         let (options, start) =

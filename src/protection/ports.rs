@@ -1,11 +1,13 @@
 //! The design's streams and plain pins, found from the pin map.
 
+use super::client::summary;
 use super::frer::RTAG_BYTES;
 use super::{FaultKind, FrameSizes, PinMap, Plan, Rate};
-use crate::amba::{AxiStream, Bus, StreamLimits, Wiring};
+use crate::amba::{AxiStream, Bus, FrameReceiver, StreamLimits, Wiring};
 use crate::base::{Context, Error, Result, Time};
+
 use crate::sim::{ClockId, Pin};
-use crate::vip::{Env, Line, Pace, Side, check_direction};
+use crate::vip::{Component, Cx, Env, Line, Pace, Side, check_direction};
 
 /// The interfaces that a [`PinMap`] names, in its order.
 #[derive(Default)]
@@ -40,6 +42,22 @@ pub(super) struct Ports {
     pub frame_time: Time,
     /// The names of the handshakes and link pins.
     pub pins: Vec<String>,
+}
+
+/// Logs a stream frame by frame, since its beats would drown the rest.
+struct FrameLog {
+    stream: AxiStream,
+    frames: FrameReceiver,
+}
+
+impl Component for FrameLog {
+    fn step(&mut self, cx: &mut Cx) {
+        if cx.keeps_log()
+            && let Some(frame) = self.frames.step(cx)
+        {
+            cx.log(cx[self.stream.channel()].name(), || summary(&frame.bytes));
+        }
+    }
 }
 
 fn wrong_count(key: &str, found: usize, needed: usize, what: &str) -> Error {
@@ -110,6 +128,8 @@ impl Ports {
                 slowest = slowest.min(lanes as f64 * f64::from(share.max(1)) / 100.0);
                 let stream = AxiStream::attach_limited(env, &wiring, &limits)?;
                 pins.extend(env[stream.channel()].pins().iter().take(2).cloned());
+                env[stream.channel()].mute();
+                env.add_component(&[clock], FrameLog { stream, frames: stream.receiver() });
                 streams.push(stream);
             }
             Ok(streams)

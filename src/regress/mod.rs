@@ -34,10 +34,12 @@ pub use process::{CRASH, FLOOD, TIMEOUT};
 pub use rank::{Ranking, rank};
 pub use replay::{Replay, ReplayOptions, replay, write_excerpt};
 pub use results::{CurvePoint, Results, RunResult, Verdict};
+#[doc(hidden)]
 pub use serve::serve;
 pub use session::{Observer, Progress, regress};
 pub use shrink::{DIRECTED_FILE, SHRUNK_FOLDER, ShrinkOptions, Shrunk, shrink};
 pub use slurm::SlurmOptions;
+#[doc(hidden)]
 pub use slurm_task::run_slurm_task;
 pub use tally::{BenchResults, Totals};
 pub use worker::Worker;

@@ -120,6 +120,10 @@ pub(super) fn changes_since(bench: &Bench, recorded: &RunRecord) -> Vec<String> 
             bench.file_hash() != recorded.file_hash,
             "the bench file has changed since the run; it runs with the same seed",
         ),
+        (
+            bench.target.plusargs != recorded.target.plusargs,
+            "the plusargs differ from those of the run; it gets the same stimulus",
+        ),
     ];
     changed.into_iter().filter(|change| change.0).map(|change| change.1.to_owned()).collect()
 }

@@ -23,6 +23,8 @@ pub struct ResetConfig {
     pub cycles: u32,
     /// The rising edges that it needs to reach the outputs. Checks start after them; 4 by default.
     pub latency: u32,
+    /// The cycles after its release in which the bench stays idle, for a design that synchronises it.
+    pub settle: u32,
     /// Whether resets in mid-traffic assert this line too; true by default.
     pub mid_traffic: bool,
     /// It empties the design by itself. It is not asserted at power-on, and in mid-traffic it takes
@@ -39,6 +41,7 @@ impl Default for ResetConfig {
             clock: None,
             cycles: 10,
             latency: 4,
+            settle: 0,
             mid_traffic: true,
             flush: false,
         }

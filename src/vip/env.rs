@@ -216,11 +216,10 @@ impl Env {
             Some((start, end)) => rule.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
             None => rule == name,
         };
-        let waived = rules.iter().filter(|(rule, _)| matches(rule));
-        match waived.map(|(_, rule)| rule.waived.replace(Some(reason.to_owned()))).count() {
-            0 => Err(Error::unknown("rule", name, rules.keys())),
-            _ => Ok(()),
-        }
+        let mut waived = rules.iter().filter(|(rule, _)| matches(rule)).peekable();
+        waived.peek().ok_or_else(|| Error::unknown("rule", name, rules.keys()))?;
+        waived.for_each(|(_, rule)| *rule.waived.borrow_mut() = Some(reason.to_owned()));
+        Ok(())
     }
 
     /// Writes a wave file that covers `times`. The model must be built for waves.

@@ -160,6 +160,9 @@ impl Layout {
 
     /// An item as `name=0x..` for each field.
     pub fn describe(&self, item: &[u64]) -> String {
+        if self.fields.is_empty() {
+            return "(no fields)".to_owned();
+        }
         let fields =
             self.fields().map(|(name, field, _)| format!("{name}={:#x}", field.bits(item)));
         fields.collect::<Vec<_>>().join(" ")

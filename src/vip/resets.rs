@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Cx, Run};
 use crate::base::{Stream, Time};
-use crate::sim::{ClockId, Kernel, Reset};
+use crate::sim::{ClockId, Kernel, Reset, ResetConfig};
 
 /// Sets of clocks are bit masks.
 pub(super) struct Resets {
@@ -94,7 +94,11 @@ impl Resets {
             }
         }
         self.live = kernel.clocks().filter(|&c| !self.holds(c)).fold(0, |set, c| set | c.bit());
-        if !self.lines.iter().any(Reset::is_asserted) {
+        let settles = |line: &Reset| {
+            let ResetConfig { cycles, settle, .. } = line.config;
+            settle > 0 && edges < u64::from(cycles) + u64::from(settle)
+        };
+        if !self.lines.iter().any(|line| line.is_asserted() || settles(line)) {
             run.0.in_reset.set(false);
             self.driven = self.live & !self.fresh;
             if self.fresh & !run.0.stopped_clocks.get() == 0 {

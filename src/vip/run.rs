@@ -202,6 +202,12 @@ impl Run {
         self.0.ended.get()
     }
 
+    /// Whether [`Run::log`] keeps anything, now or later.
+    #[inline]
+    pub(crate) fn keeps_log(&self) -> bool {
+        self.0.log_from.get() != Time::NEVER
+    }
+
     /// Whether [`Run::log`] keeps anything now.
     #[inline]
     pub fn is_logging(&self) -> bool {

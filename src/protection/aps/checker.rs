@@ -268,12 +268,12 @@ impl Checker for ApsChecker {
 
     #[inline]
     fn sample(&mut self, now: Time) {
-        for end in 0..2 {
+        for (end, name) in ENDS.iter().enumerate() {
             let path = Path::BOTH[usize::from(self.pins[end].get())];
             if path != self.selectors[end].path {
                 self.selectors[end] = Selector { path, since: now };
                 self.run.digest(now.as_ps());
-                self.run.log("aps", || format!("end {} selects the {path} path", ENDS[end]));
+                self.run.log("aps", || format!("end {name} selects the {path} path"));
             }
             let verdict = self.ends[end].check(now, path);
             self.blame(end, verdict);

@@ -179,6 +179,11 @@ impl Channel {
         self.driver.allowed = allowed;
     }
 
+    /// Keeps its transfers out of the transaction log, for a caller that logs larger ones.
+    pub(crate) fn mute(&mut self) {
+        self.monitor.config.log = false;
+    }
+
     /// Changes how the bench's end is paced.
     pub fn set_pace(&mut self, pace: Pace) {
         self.driver.pacer.set(pace);
@@ -242,13 +247,14 @@ impl Channel {
     }
 
     pub(super) fn check_in_reset(&self) {
-        self.monitor.check_at_rest("in reset");
+        let advice = "\nif reset is meant to take longer to get there, raise the reset's `latency`";
+        self.monitor.check_at_rest("in reset", advice);
         self.monitor.check_reset_values();
     }
 
     pub(super) fn check_after_reset(&self) {
         if self.monitor.config.idle_after_reset {
-            self.monitor.check_at_rest("at the first edge after reset");
+            self.monitor.check_at_rest("at the first edge after reset", "");
         }
     }
 

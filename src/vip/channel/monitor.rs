@@ -351,7 +351,7 @@ impl Monitor {
     }
 
     /// Checks that the design is at rest, `when` it should be.
-    pub fn check_at_rest(&self, when: &str) {
+    pub fn check_at_rest(&self, when: &str, advice: &str) {
         let ChannelConfig { side, handshake, valid, ready, .. } = &self.config;
         let phased = matches!(handshake, Handshake::TwoPhase | Handshake::FourPhase);
         let valid = valid.as_ref().filter(|_| *side != Side::Source);
@@ -359,7 +359,7 @@ impl Monitor {
         for line in valid.into_iter().chain(ready) {
             self.rules.reset.check(!line.get(), || {
                 let (pin, idle) = (line.pin.name(), u8::from(line.inverted));
-                format!("`{pin}` {when}: expected {idle}, actual {}", 1 - idle)
+                format!("`{pin}` {when}: expected {idle}, actual {}{advice}", 1 - idle)
             });
         }
     }

@@ -182,8 +182,9 @@ impl Watched {
         // In order, a posted write takes effect once all before it have been answered.
         let deferred = model.in_order && responded == [true, false];
         let end_posted = |this: &mut Self, model: &mut Model| {
-            while let Some(write) = this.open.pop_front_if(|request| deferred && request.write) {
-                model.end(cx, (index, &this.port), &write, None);
+            while let Some(write) = this.open.front().filter(|request| deferred && request.write) {
+                model.end(cx, (index, &this.port), write, None);
+                this.open.pop_front();
             }
         };
         end_posted(self, model);

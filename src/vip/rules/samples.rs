@@ -9,8 +9,11 @@ use crate::base::{Bits, Context, Error, Expr, Operand, Result, Scope, SizedExpr,
 use crate::sim::{ClockId, Pin};
 use crate::vip::{ChannelId, Cx, Env, Field};
 
+/// A name, a width, and where the value is for a channel.
+type Event = (&'static str, u32, fn(ChannelId) -> Slot);
+
 /// What a channel shows beside its fields.
-const EVENTS: [(&str, u32, fn(ChannelId) -> Slot); 3] =
+const EVENTS: [Event; 3] =
     [("transfer", 1, Slot::Transfer), ("offered", 1, Slot::Offered), ("waited", 32, Slot::Waited)];
 
 /// Up to 64 bits of a signal.

@@ -126,7 +126,7 @@ impl Attached {
         let (folder, bytes) =
             (assembly.bench.source.folder(), self.port.shape().bus_bytes() as u32);
         let loaded =
-            self.config.preload.iter().try_for_each(|file| file.load(&folder, bytes, memory));
+            self.config.preload.iter().try_for_each(|file| file.load(folder, bytes, memory));
         loaded.key("preload").key(&self.place)
     }
 
@@ -216,7 +216,7 @@ fn add_checks(assembly: &mut Assembly, ports: &[Attached]) -> Result<()> {
         assembly.env.check_protocol_only();
         return routes
             .iter()
-            .try_for_each(|route| route.port.confine(&[route.range.clone()], false))
+            .try_for_each(|route| route.port.confine(std::slice::from_ref(&route.range), false))
             .key(&first.place);
     }
     let map = memory_map(assembly, &managers)?;
