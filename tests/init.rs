@@ -143,11 +143,92 @@ fn no_trial_explains_a_fault_away() {
     }
 }
 
+/// A project with each `[right, wrong]` planted in `lenient.sv`, and what `init` says of `top`.
+fn lenient(top: &str, faults: &[[&str; 2]]) -> (Project, Outcome) {
+    let project = project();
+    for [right, wrong] in faults {
+        assert!(project.read("lenient.sv").contains(right), "{right}");
+        project.write("lenient.sv", project.read("lenient.sv").replace(right, wrong));
+    }
+    let outcome = project.run(["init", "lenient.sv", "--top", top]);
+    outcome.exits(0);
+    (project, outcome)
+}
+
+#[test]
+fn e2e_a_memory_is_as_large_as_its_arrays_whether_or_not_it_works() {
+    for (top, fault) in [
+        ("apb_ram", ["paddr[7:2]", "6'(paddr[5:2])"]),
+        ("lanes_ram", ["if (we) bytes", "if (we && addr[7:2] != 63) bytes"]),
+    ] {
+        let (project, said) = lenient(top, &[]);
+        said.says("the memory has only 0x100 of");
+        run(&project).passes();
+        project_fails(&lenient(top, &[fault]).0);
+    }
+}
+
+#[track_caller]
+fn project_fails(project: &Project) {
+    assert_eq!(project.run(["run", "bench.toml"]).code, 1, "{}", project.read("bench.toml"));
+}
+
+#[test]
+fn a_small_broken_memory_is_not_taken_for_registers() {
+    project_fails(&lenient("pad", &[["we && !sleep", "we && addr != 7"]]).0);
+}
+
+#[test]
+fn items_go_to_any_output_only_if_each_carries_one() {
+    let (project, said) = lenient("dealer", &[]);
+    said.says("by any one of");
+    run(&project).passes();
+    project_fails(&lenient("dealer", &[["turn <= !rst &&", "turn <= 1'b0 &&"]]).0);
+}
+
+#[test]
+fn a_pass_names_what_an_assumed_bench_leaves_unchecked() {
+    let (project, _) = lenient("dealer", &[]);
+    let note = "note: in dealer, nothing checks the field user or the output stalled\n";
+    project.run(["run", "bench.toml", "--cycles", "500"]).exits(0).says(note);
+    let rule = "[rule.stall]\nalways = \"stalled == (in_valid && !in_ready)\"\n";
+    project.write("bench.toml", project.read("bench.toml") + rule);
+    project.run(["run", "bench.toml", "--cycles", "500"]).exits(0).says("the field user\n");
+}
+
+#[test]
+fn a_level_is_checked_though_another_fault_spoils_its_trial() {
+    let (stuck, data) = (
+        ["used == 0, used}", "used == 0, 4'd0}"],
+        ["if (push) slots", "if (push && used != 7) slots"],
+    );
+    let (project, said) = lenient("flagged", &[stuck, data]);
+    said.says("run `init` again");
+    project.write("lenient.sv", project.read("lenient.sv").replace(data[1], data[0]));
+    run(&project).fails_rule("settled.count");
+}
+
+#[test]
+fn an_almost_flag_is_held_to_one_threshold() {
+    let (project, _) = lenient("flagged", &[]);
+    let flags = ["almost_full = \"held >= 6\"", "almost_empty = \"held < 2\""];
+    assert!(flags.iter().all(|flag| project.read("bench.toml").contains(flag)));
+    run(&project).passes();
+    for (fault, rule) in [
+        (["used >= 6", "used[2:0] >= 6"], "settled.almost_full"),
+        (["used < 2", "used == 1"], "settled.almost_empty"),
+    ] {
+        let (project, _) = lenient("flagged", &[fault]);
+        project.run(["run", "bench.toml", "--json"]).fails_rule(rule);
+        assert!(flags.iter().all(|flag| project.read("bench.toml").contains(flag)));
+    }
+}
+
 #[test]
 fn a_mismatch_shows_the_line_that_was_assumed() {
     let project = project();
     project.patch("init/queue.wraps_late");
-    init(&project, "queue").exits(0).says("Outputs that nothing checks: valid_o, level_o.");
+    init(&project, "queue").exits(0).says("Outputs that nothing checks: valid_o.");
     let line = project.read("bench.toml").lines().position(|line| line == "assumed = true");
     run(&project).exits(1).says("only assumed").says(&format!("bench.toml:{}", line.unwrap() + 1));
 }

@@ -76,6 +76,33 @@ impl Netlist {
         self.modules.get(id)
     }
 
+    /// The bits of all the unpacked arrays in and below `module` that have a dimension of `length`.
+    fn array_bits(&self, module: &Module, length: u64) -> u64 {
+        let bits = |mut ty: &Type| {
+            let (mut bits, mut has_length) = (u64::from(ty.width()), false);
+            while let Type::Unpacked(range, element) = ty {
+                has_length |= u64::from(range.len()) == length;
+                (bits, ty) = (bits.saturating_mul(range.len().into()), element);
+            }
+            if has_length { bits } else { 0 }
+        };
+        // A port only shows an array that is declared elsewhere.
+        let own = module
+            .variables
+            .iter()
+            .filter(|it| it.direction == Direction::Internal && !it.is_constant);
+        let below = module.instances.iter().filter_map(|(_, id)| self.module(id));
+        (own.filter_map(|variable| variable.ty.as_ref()).map(bits))
+            .chain(below.map(|child| self.array_bits(child, length)))
+            .fold(0, u64::saturating_add)
+    }
+
+    /// As [`Netlist::array_bits`], for the module that is called `top` in the source.
+    pub fn array_bits_below(&self, top: &str, length: u64) -> u64 {
+        let top = self.modules.values().find(|module| module.name == top);
+        top.map_or(0, |top| self.array_bits(top, length))
+    }
+
     /// The C++ names of the outputs, in any module, that start at zero.
     pub fn two_state_outputs(&self) -> HashSet<String> {
         let variables = self.modules.values().flat_map(|module| &module.variables);

@@ -21,6 +21,7 @@ mod record;
 mod run;
 mod rust;
 mod summary;
+mod unchecked;
 
 pub use areas::Memories;
 pub use assembly::Assembly;

@@ -62,7 +62,9 @@ impl Bench {
         }
         let evidence = Evidence::gather(&mut env, keep)?;
         let choices = env.run().choices().clone();
+        let unchecked = self.unchecked(&env);
         let mut outcome = env.simulate().map_err(|error| self.source.locate(error))?;
+        outcome.unchecked = unchecked;
         if let Some(log) = log {
             log.close(outcome.failure.as_ref().map(|failure| format!("FAIL {failure}")))?;
         }

@@ -123,6 +123,12 @@ impl Summary {
                 total.reason.clone_from(&waiver.reason);
             }
         }
+        if let Some(unchecked) = &outcome.unchecked {
+            let note = format!("in {bench}, nothing checks {unchecked}");
+            if let Err(at) = self.notes.binary_search(&note) {
+                self.notes.insert(at, note);
+            }
+        }
         let Some(failure) = outcome.failure.clone() else {
             self.passed += 1;
             self.protocol_only += u64::from(outcome.protocol_only);

@@ -27,6 +27,9 @@ pub struct Outcome {
     pub transfers: u64,
     /// Whether it compared no data with a reference.
     pub protocol_only: bool,
+    /// What a bench that `init` wrote leaves unchecked, as a phrase.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unchecked: Option<String>,
     /// A hash of all that the monitors saw.
     pub digest: u64,
     /// Counts, notes and artifacts.
@@ -93,6 +96,7 @@ impl Env {
             checks: if protocol_only { transfers } else { run.0.checks.get() },
             transfers,
             protocol_only,
+            unchecked: None,
             digest: run.0.digest.get().value(),
             findings: run.0.findings.take(),
             waivers,

@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use crate::error::Result;
-use crate::netlist::integer;
+use crate::netlist::{Netlist, integer};
+use crate::tree::Node;
 use crate::{Direction, Elaborated, cache};
 use graph::{Graph, Literal, NetId, Term};
 use syntax::Syntax;
@@ -21,6 +22,8 @@ pub struct Survey {
     pub usage: BTreeMap<String, Usage>,
     /// How many elements the largest unpacked array in the design has.
     pub largest_array: u64,
+    /// The bits of all the arrays of that length, which may be the lanes or banks of one memory.
+    pub array_bits: u64,
 }
 
 /// How a design uses one port.
@@ -49,7 +52,21 @@ impl Survey {
         let tree = Syntax::read(&text, is_json);
         let types = tree.children_of("typetable").flat_map(|t| t.children_of("unpackarraydtype"));
         let largest_array = types.filter_map(elements).max().unwrap_or(0);
-        Ok(Self { usage: usage(&tree, &elaborated), largest_array, elaborated })
+        let declared = if is_json { Node::from_json(&text) } else { Node::from_xml(&text) };
+        let netlist = Netlist::new(&declared?, false);
+        let array_bits = netlist.array_bits_below(&elaborated.top, largest_array);
+        Ok(Self { usage: usage(&tree, &elaborated), largest_array, array_bits, elaborated })
+    }
+
+    /// How many words of `width` bits the largest arrays hold. Bits that are left over in each
+    /// element, such as parity, do not count.
+    pub fn words(&self, width: u64) -> u64 {
+        let (elements, words) = (self.largest_array, self.array_bits / width.max(1));
+        match words {
+            0 => elements,
+            _ if words < elements => words,
+            _ => words - words % elements.max(1),
+        }
     }
 }
 

@@ -58,7 +58,7 @@ fn bus_bytes(port: &Link) -> u64 {
 /// A memory may be smaller than its address space only if its array is, so that a lost address
 /// bit is still a failure.
 fn memory(draft: &Draft, ports: &[&Link]) -> Readings {
-    let (first, elements) = (ports[0], draft.survey.largest_array);
+    let first = ports[0];
     let is_lone = ports.len() == 1 && first.count == 1;
     let reading = |size: Option<u64>| -> Vec<Table> {
         let table = |port: &&Link| {
@@ -67,7 +67,7 @@ fn memory(draft: &Draft, ports: &[&Link]) -> Readings {
             size.into_iter().fold(table, |table, size| table.with_hex("size", size))
         };
         let mut tables: Vec<Table> = ports.iter().map(table).collect();
-        let lead = tables[0].clone().remark(match is_lone {
+        let mut lead = tables[0].clone().remark(match is_lone {
             true => format!(
                 "Assumed: `{0}` is a memory. If it is not, set `check = \"protocol\"` in \
                  [amba.{0}], or describe it in [registers].",
@@ -75,20 +75,22 @@ fn memory(draft: &Draft, ports: &[&Link]) -> Readings {
             ),
             false => "Assumed: the ports share one memory.".to_owned(),
         });
+        lead.remarks.extend(size.map(|size| size_remark(size, space(first))));
         tables[0] = if lead.is_filled() { lead } else { lead.only_remarks() };
         tables
     };
-    let capacity = elements * bus_bytes(first);
+    let words = draft.survey.words(8 * bus_bytes(first));
+    let capacity = words.saturating_mul(bus_bytes(first));
     let mut readings = vec![reading(None)];
-    if elements > 1 && capacity < space(first) {
-        readings.extend([reading(Some(capacity)), reading(Some(elements))]);
+    if words > 1 && capacity < space(first) {
+        readings.push(reading(Some(capacity)));
     }
     if is_lone && first.protocol == Protocol::Amba(Bus::Apb) && capacity > space(first) {
         let remark = format!("Assumed: `{}` is a memory whose addresses count words.", first.name);
         let table = Table::new(&["amba", &first.name]).remark(remark).with("word_addresses", true);
         readings.push(vec![table]);
     }
-    if may_be_registers(draft) {
+    if may_be_registers(draft, capacity >= space(first)) {
         let table = |port: &&Link| {
             Table::new(&["amba", &port.name]).with("check", "protocol").remark(format!(
                 "`{}` looks like a register block, so its data is unchecked. To check it, replace \
@@ -99,6 +101,11 @@ fn memory(draft: &Draft, ports: &[&Link]) -> Readings {
         readings.push(ports.iter().map(table).collect());
     }
     readings
+}
+
+/// Says that a memory is smaller than its address space.
+pub(super) fn size_remark(size: u64, space: u64) -> String {
+    format!("Assumed from its array: the memory has only {size:#x} of the {space:#x} addresses.")
 }
 
 /// For a small lone memory that has no table yet, the table that says that a reset clears it.
@@ -112,11 +119,13 @@ pub(super) fn zeroed(draft: &Draft) -> Option<Table> {
     })
 }
 
-/// Whether the design may be anything other than a memory.
-pub(super) fn may_be_registers(draft: &Draft) -> bool {
+/// Whether the design may be anything other than a memory, given whether its array `fills` its
+/// address space.
+pub(super) fn may_be_registers(draft: &Draft, fills: bool) -> bool {
     let top = split(&draft.survey.elaborated.top);
     let is_called_memory = top.iter().any(|word| word.contains("ram") || word.contains("mem"));
-    let is_plain = draft.rest.is_empty() && !any_of(&top, PERIPHERALS);
+    let has_no_use = draft.rest.iter().all(|pin| fills && pin.is_input && pin.width == 1);
+    let is_plain = has_no_use && !any_of(&top, PERIPHERALS);
     let leads_on = |link: &Link| {
         link.is_stream() || !link.inward && link.part.is_some_and(|it| it.1 == Part::Request)
     };

@@ -2,7 +2,7 @@
 
 use toml::Value;
 
-use super::addressed::may_be_registers;
+use super::addressed::{may_be_registers, size_remark};
 use super::draft::{Draft, Readings};
 use super::link::{Link, Part, Wire};
 use super::table::Table;
@@ -49,17 +49,14 @@ fn adapter(draft: &Draft, request: &Link, posted: bool) -> Vec<(String, Value)> 
 /// Addresses may count bytes, or stop short of the top, only if the design's array is too small
 /// for the plain reading. So a lost address bit is still a failure.
 fn readings(draft: &Draft, requests: &[&Link]) -> Readings {
-    let (first, elements) = (requests[0], draft.survey.largest_array);
+    let first = requests[0];
     let width = |key| field(first, key).map_or(0, |field| field.signal.width);
     let bytes = u64::from(width("wdata").div_ceil(8));
+    let (held, space) = (draft.survey.words(width("wdata").into()), 1 << width("addr").min(62));
     let mut maps = vec![(bytes > 1 && (first.inward || width("addr") < 32), None)];
-    if first.inward && elements < 1 << width("addr").min(62) {
-        let size = |size| Some(size).filter(|_| elements > 1);
-        maps.extend([
-            (bytes > 1, size(elements)),
-            (false, size(elements * bytes)),
-            (false, size(elements)),
-        ]);
+    if first.inward && held < space {
+        let size = |size| Some(size).filter(|&size| held > 1 && size < space);
+        maps.extend([(bytes > 1, size(held)), (false, size(held.saturating_mul(bytes)))]);
     }
     let names = Vec::from_iter(requests.iter().map(|link| format!("`{}`", link.name))).join(", ");
     let (name, remark) = match first.inward {
@@ -73,7 +70,9 @@ fn readings(draft: &Draft, requests: &[&Link]) -> Readings {
             let table = Table::new(&["memory", name])
                 .remark(&remark)
                 .maybe("word_addressed", words.then_some(true));
-            let table = size.into_iter().fold(table, |table, size| table.with_hex("size", size));
+            let table = size.into_iter().fold(table, |table, size| {
+                table.remark(size_remark(size, space)).with_hex("size", size)
+            });
             let mut adapters: Vec<_> = requests.iter().map(|r| adapter(draft, r, posted)).collect();
             readings.push(vec![match adapters.len() {
                 1 => table.with_all("adapter", adapters.remove(0)),
@@ -84,7 +83,7 @@ fn readings(draft: &Draft, requests: &[&Link]) -> Readings {
             }]);
         }
     }
-    if first.inward && may_be_registers(draft) {
+    if first.inward && may_be_registers(draft, held.saturating_mul(bytes) >= space) {
         readings.push(vec![Table::default().remark(format!(
             "{names} looks like a register block, so its data is unchecked. To check it, describe \
              it in [registers]."

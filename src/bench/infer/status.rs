@@ -23,6 +23,8 @@ const MARGIN: u64 = 2;
 const SLOW_READER: i64 = 10;
 const LEVELS: &[&str] =
     &["level", "lvl", "count", "cnt", "fill", "usage", "used", "usedw", "occupancy", "depth"];
+/// The fewest items in a FIFO whose "almost" flags must differ between empty and full.
+const ROOMY: i64 = 5;
 const ALARMS: &[&str] = &["err", "error", "overflow", "underflow"];
 
 /// For each `[held, left, value]` that an output showed, the longest rest with which it did.
@@ -125,10 +127,8 @@ impl<'a> Buffer<'a> {
                 _ => {}
             }
         }
-        fits.extend(
-            outputs
-                .filter_map(|(s, history)| Some((*s, self.fit(s, history, capacity.is_some())?))),
-        );
+        let most = capacity.map(|(items, ..)| items);
+        fits.extend(outputs.filter_map(|(s, history)| Some((*s, self.fit(s, history, most)?))));
         // The line joins the other outputs, with as little lag as they allow it.
         if let (Some((.., lag)), [(first, fit), rest @ ..]) = (capacity, &mut fits[..])
             && first == room
@@ -136,13 +136,23 @@ impl<'a> Buffer<'a> {
         {
             fit.lag = lag.max(least);
         }
+        self.write(&fits, tables)
+    }
+
+    /// As [`Buffer::tables`], after a trial that failed and so showed nothing.
+    pub fn tables_by_name(&self) -> (Vec<Table>, Vec<String>) {
+        let levels = self.outputs.iter().filter_map(|&signal| Some((signal, self.level(signal)?)));
+        self.write(&Vec::from_iter(levels), Vec::new())
+    }
+
+    fn write(&self, fits: &[(&Signal, Fit)], mut tables: Vec<Table>) -> (Vec<Table>, Vec<String>) {
         let (prompt, slow): (Vec<_>, Vec<_>) = fits.iter().partition(|(_, fit)| fit.lag == 0);
         for (name, fits) in [("status", prompt), ("settled", slow)] {
             let Some(lag) = fits.iter().map(|(_, fit)| fit.lag).max() else { continue };
             let names = Vec::from_iter(fits.iter().map(|(signal, _)| &*signal.name)).join(", ");
             let outputs = fits.iter().map(|(s, fit)| (s.name.clone(), Value::from(&*fit.text)));
             let table = Table::new(&["occupancy", name])
-                .remark(format!("Assumed from a trial: the number of items held decides {names}."))
+                .remark(format!("Assumed: the number of items held decides {names}."))
                 .with("from", &*self.ends[0].name)
                 .with("to", &*self.ends[1].name)
                 .with_all("outputs", outputs.collect())
@@ -152,13 +162,16 @@ impl<'a> Buffer<'a> {
         (tables, fits.iter().map(|(signal, _)| signal.name.clone()).collect())
     }
 
-    /// An output that is plainly a FIFO's level must count its items, even if the trial shows that
-    /// it does not.
-    fn fit(&self, signal: &Signal, history: &History, was_full: bool) -> Option<Fit> {
+    /// How an output follows the items held, of which there is room for `capacity`.
+    fn fit(&self, signal: &Signal, history: &History, capacity: Option<i64>) -> Option<Fit> {
+        let was_full = capacity.is_some();
         let follows = |text: &str, value: &dyn Fn(i64, i64) -> i64| {
             let wrapped = |held, left| value(held, left) & bits::mask(signal.width) as i64;
             Some(Fit { text: text.to_owned(), lag: lag(history, wrapped)? })
         };
+        if let Some(rises) = self.warning(signal) {
+            return self.fit_warning(history, rises, signal.says(&["full"]), capacity);
+        }
         if signal.width == 1 {
             let is_silent = history.keys().all(|&[.., value]| value == 0);
             if is_silent {
@@ -178,21 +191,82 @@ impl<'a> Buffer<'a> {
             let echo = follows("left", &|_, left| left).filter(|fit| fit.lag == 0);
             return echo.or_else(beyond).or_else(exactly);
         }
-        let &[.., room] = history.iter().filter(|(key, _)| key[0] == 0).max_by_key(|e| e.1)?.0;
+        let empty = history.iter().filter(|(key, _)| key[0] == 0).max_by_key(|e| e.1);
+        // An output that is stuck would fit a count that stays behind by the whole capacity.
+        let moves = |room: &i64| history.keys().any(|key| key[2] != *room);
+        let Some(room) = empty.map(|(key, _)| key[2]).filter(moves) else {
+            return self.level(signal);
+        };
         let behind = |ahead: i64| {
             follows(&format!("held > {ahead} ? held - {ahead} : 0"), &|held, _| {
                 (held - ahead).max(0)
             })
         };
-        let is_level = signal.says(LEVELS)
-            && without(&without(&signal.words, LEVELS), &["fifo", "data"]).is_empty()
-            && self.ends[0].shape().iter().all(|field| field.0 != "keep");
         follows("held", &|held, _| held)
             .or_else(|| follows(&format!("{} - held", self.number(room)?), &|held, _| room - held))
             .or_else(|| (1..=4).find_map(behind))
-            .or_else(|| {
-                (is_level && self.is_fifo()).then(|| Fit { text: "held".into(), lag: SLOWEST })
-            })
+            .or_else(|| self.level(signal))
+    }
+
+    /// With `keep`, a design may count bytes.
+    fn counts_items(&self) -> bool {
+        self.ends[0].shape().iter().all(|field| field.0 != "keep")
+    }
+
+    /// An output that is plainly a FIFO's level must count its items, whatever a trial shows.
+    fn level(&self, signal: &Signal) -> Option<Fit> {
+        let is_level = signal.width > 1
+            && signal.says(LEVELS)
+            && without(&without(&signal.words, LEVELS), &["fifo", "data"]).is_empty();
+        (is_level && self.is_fifo() && self.counts_items())
+            .then(|| Fit { text: "held".into(), lag: SLOWEST })
+    }
+
+    /// For an "almost full" or "almost empty" flag whose threshold no tied input may set: whether
+    /// it rises as items come.
+    fn warning(&self, signal: &Signal) -> Option<bool> {
+        let is_named = signal.says(&["almost", "nearly"]) && signal.says(&["full", "empty"]);
+        let has_setting = self.draft.rest.iter().any(|other| other.is_input && other.width > 1);
+        (is_named && signal.width == 1 && !has_setting && self.counts_items())
+            .then(|| signal.says(&["full"]) != signal.is_negated())
+    }
+
+    /// Such a flag must change at one count, in the right direction. If the trial shows that it
+    /// does not, it is held to the count that fits best, and the run fails.
+    fn fit_warning(
+        &self,
+        history: &History,
+        rises: bool,
+        is_for_full: bool,
+        capacity: Option<i64>,
+    ) -> Option<Fit> {
+        let fit = |items: i64, lag| {
+            let number = self.number(items).unwrap_or_else(|| items.to_string());
+            Fit { text: compare(rises, &number), lag }
+        };
+        if let Some((items, _, lag)) = threshold(history).filter(|found| found.1 == rises) {
+            return Some(fit(items, lag));
+        }
+        let is_upper = |key: &[i64; 3]| (key[2] == 1) == rises;
+        let settled = || history.iter().filter(|(_, rest)| **rest > SLOWEST).map(|(key, _)| key);
+        let lowest_upper = settled().find(|key| is_upper(key)).map(|key| key[0]);
+        let highest_lower = settled().rfind(|key| !is_upper(key)).map(|key| key[0]);
+        let is_roomy = capacity.is_none_or(|items| items >= ROOMY);
+        let is_wrong = lowest_upper.zip(highest_lower).is_some_and(|(upper, lower)| upper <= lower)
+            || (is_roomy || !is_for_full) && lowest_upper == Some(0)
+            || (is_roomy || is_for_full) && capacity.is_some() && highest_lower >= capacity;
+        if !is_wrong {
+            return None;
+        }
+        let misfit = |items: &i64| -> u64 {
+            let wrong = history.iter().filter(|(key, _)| (key[0] >= *items) != is_upper(key));
+            wrong.map(|(_, rest)| 1 + rest.min(&SLOWEST)).sum()
+        };
+        // The best count is at a change of the flag, or at either end.
+        let top = capacity.or(history.keys().last().map(|key| key[0]))?.max(1);
+        let changes = history.keys().zip(history.keys().skip(1)).filter(|(a, b)| a[2] != b[2]);
+        let counts = changes.map(|(_, key)| key[0].clamp(1, top)).chain([1, top]);
+        Some(fit(counts.min_by_key(misfit)?, SLOWEST))
     }
 
     /// A number of items as an expression that stays right when parameters change.

@@ -10,7 +10,8 @@ use super::table::Table;
 use crate::amba::Bus;
 
 /// Fields that say where an item goes.
-const ROUTES: &[&str] = &["dest", "sel", "select", "dst", "destination", "port", "route"];
+pub(super) const ROUTES: &[&str] =
+    &["dest", "sel", "select", "dst", "destination", "port", "route"];
 /// Fields that a design may drop without having computed with them.
 const SIDEBAND: &[&str] =
     &["last", "first", "sop", "eop", "sof", "eof", "keep", "strb", "id", "user", "tag"];
@@ -184,6 +185,7 @@ impl Flow<'_> {
     }
 
     /// Where a field says where an item goes, "anywhere" is no reading: it would hide a misrouting.
+    /// Nor is any other that ignores the field, unless the design passes the field on.
     fn routes(&self) -> Vec<Option<String>> {
         let count = |links: &[&Link]| links.iter().map(|link| link.count).sum::<u32>();
         let (entries, exits) = (count(self.from), count(self.to));
@@ -200,8 +202,11 @@ impl Flow<'_> {
             ],
             None => Vec::new(),
         };
-        routes.extend((entries == exits).then(|| "source".to_owned()));
-        routes.push("all".into());
+        let passes_on = |name| self.to[0].shape().iter().any(|field| field.0 == name);
+        if selector.is_none_or(|field| passes_on(field.0)) {
+            routes.extend((entries == exits).then(|| "source".to_owned()));
+            routes.push("all".into());
+        }
         routes.extend(selector.is_none().then(|| "any".to_owned()));
         routes.into_iter().map(Some).collect()
     }

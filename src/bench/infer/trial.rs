@@ -3,20 +3,28 @@
 //! A trial only chooses among ways in which a correct design may behave. If the design fails all
 //! of them, the one that it gets furthest with is written, and the first run shows the failure.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
 
 use super::draft::Draft;
 use super::link::{Link, Protocol};
 use super::status::Buffer;
+use super::streams::ROUTES;
+use super::table::Table;
 use super::timing::Reset;
 use super::{addressed, text};
 use crate::base::{Result, Source};
 use crate::bench::{Bench, BenchFile, RunSpec, Target};
 use crate::sim::{Design, Library, Variant};
-use crate::vip::{Env, Outcome};
+use crate::vip::{ChannelId, Component, Cx, Outcome};
 
 /// How many tied inputs are tried as the enable of a design that stands still.
 const MOST_ENABLES: usize = 8;
+/// An input with such a word is no enable: it may lead items around the logic that is broken.
+const DETOURS: &[&str] =
+    &["bypass", "passthrough", "test", "testmode", "scan", "dft", "bist", "debug", "loopback"];
+const INCOMPLETE: &str = "The design failed its trials, so checks may be missing from this file. \
+                          Once it is fixed, run `init` again with `--force`.";
 
 /// How many cycles a trial lasts.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,11 +38,13 @@ pub(super) struct Trials<'a> {
     design: &'a Design,
     /// Built when the first question comes up. The first run then finds it in the cache.
     pub library: OnceCell<Library>,
+    /// Whether a fault in the design left a question open.
+    is_incomplete: Cell<bool>,
 }
 
 impl<'a> Trials<'a> {
     pub fn new(design: &'a Design) -> Self {
-        Self { design, library: OnceCell::new() }
+        Self { design, library: OnceCell::new(), is_incomplete: Cell::new(false) }
     }
 
     pub fn settle(&self, draft: &mut Draft) -> Result<()> {
@@ -53,12 +63,16 @@ impl<'a> Trials<'a> {
         if let Some(table) = addressed::zeroed(draft) {
             let mut zeroed = draft.clone();
             zeroed.checks.push(vec![vec![table]]);
-            if self.holds(&zeroed, false)? {
+            if self.holds(draft, &zeroed, false)? {
                 *draft = zeroed;
             }
         }
         self.settle_flushes(draft)?;
-        self.settle_status(draft)
+        self.settle_status(draft)?;
+        if self.is_incomplete.get() {
+            draft.checks.push(vec![vec![Table::default().remark(INCOMPLETE)]]);
+        }
+        Ok(())
     }
 
     /// `flush` may also mean "send what you have", and `clear` may be for statistics. In a FIFO
@@ -72,7 +86,7 @@ impl<'a> Trials<'a> {
             let mut flushed = draft.clone();
             flushed.rest.retain(|signal| *signal != flush.signal);
             flushed.resets.push(flush);
-            if self.holds(&flushed, is_fifo)? {
+            if self.holds(draft, &flushed, is_fifo)? {
                 *draft = flushed;
             }
         }
@@ -86,23 +100,32 @@ impl<'a> Trials<'a> {
         let (bench, spec) = self.bench(draft, Length::Long)?;
         let Ok(mut env) = bench.environment(&spec) else { return Ok(()) };
         let recorder = buffer.record(&mut env)?;
-        if env.simulate().is_ok_and(|outcome| outcome.failure.is_none()) {
-            let (tables, checked) = buffer.tables(&recorder.borrow());
-            draft.rest.retain(|signal| !checked.contains(&signal.name));
-            draft.checks.push(vec![tables]);
-        }
+        let passed = env.simulate().is_ok_and(|outcome| outcome.failure.is_none());
+        self.is_incomplete.set(self.is_incomplete.get() || !passed);
+        let (tables, checked) =
+            if passed { buffer.tables(&recorder.borrow()) } else { buffer.tables_by_name() };
+        draft.rest.retain(|signal| !checked.contains(&signal.name));
+        draft.checks.push(vec![tables]);
         Ok(())
     }
 
-    /// Whether to keep a harsher draft: it passes, or it `is_meant` to and no assertion objects.
-    fn holds(&self, draft: &Draft, is_meant: bool) -> Result<bool> {
-        let failure = self.run(draft, Length::Long)?.map(|outcome| outcome.failure);
-        Ok(failure.is_some_and(|it| it.is_none_or(|it| is_meant && !it.rule.starts_with("rtl."))))
+    /// Whether to keep a `harsher` draft: it passes, or it `is_meant` to and no assertion objects
+    /// but one that also fails the `milder`.
+    fn holds(&self, milder: &Draft, harsher: &Draft, is_meant: bool) -> Result<bool> {
+        let Some(outcome) = self.run(harsher, Length::Long)? else { return Ok(false) };
+        let Some(failure) = outcome.failure.filter(|it| !is_meant || it.rule.starts_with("rtl."))
+        else {
+            return Ok(true);
+        };
+        let anyway = self.run(milder, Length::Long)?.and_then(|outcome| outcome.failure);
+        self.is_incomplete.set(self.is_incomplete.get() || anyway.is_some());
+        Ok(is_meant
+            && anyway.is_some_and(|it| it.rule == failure.rule && it.place() == failure.place()))
     }
 
     /// A design that stands still may need an enable, or settings other than 0.
     fn settle_ties(&self, draft: &mut Draft) -> Result<()> {
-        let inputs = draft.rest.iter().filter(|signal| signal.is_input);
+        let inputs = draft.rest.iter().filter(|signal| signal.is_input && !signal.says(DETOURS));
         let (bits, settings): (Vec<_>, Vec<_>) = inputs.partition(|signal| signal.width == 1);
         let mut options: Vec<Vec<String>> = vec![Vec::new()];
         options.extend(bits.iter().take(MOST_ENABLES).map(|bit| vec![bit.name.clone()]));
@@ -165,7 +188,7 @@ impl<'a> Trials<'a> {
             || guard == Guard::None && others.any(|(_, guard)| guard == Guard::Plain);
         let mut pushed = draft.clone();
         pushed.links[at].overrun = true;
-        let overrun = self.holds(&pushed, is_meant)?;
+        let overrun = self.holds(draft, &pushed, is_meant)?;
         let enable = &link.lines[0].signal.name;
         let remark = match overrun {
             true => format!("Assumed: the design ignores `{enable}` while {flag}."),
@@ -178,19 +201,24 @@ impl<'a> Trials<'a> {
         Ok(())
     }
 
-    /// Applies the first option that passes, or else the one that gets furthest.
+    /// Applies the first option that passes, or else the one that gets furthest. One that checks no
+    /// data gets no further by failing on the same rule.
     fn choose<T: Copy>(
         &self,
         draft: &mut Draft,
         options: impl IntoIterator<Item = T, IntoIter: Clone>,
         apply: impl Fn(&mut Draft, T),
     ) -> Result<()> {
-        let (options, mut best) = (options.into_iter(), None);
+        let (options, mut best, mut rules) = (options.into_iter(), None, Vec::new());
         for option in options.clone().filter(|_| options.clone().nth(1).is_some()) {
             let mut changed = draft.clone();
             apply(&mut changed, option);
-            let score = self
-                .run(&changed, Length::Short)?
+            let outcome = self.run(&changed, Length::Short)?;
+            let rule = outcome.as_ref().and_then(|o| Some(o.failure.as_ref()?.rule.clone()));
+            let is_repeat = rule.as_ref().is_some_and(|rule| rules.contains(rule));
+            rules.extend(rule);
+            let score = outcome
+                .filter(|o| !(o.protocol_only && is_repeat))
                 .map(|o| (o.failure.is_none(), o.checks, o.transfers));
             if best.is_none_or(|(_, best)| score > best) {
                 best = Some((option, score));
@@ -203,10 +231,20 @@ impl<'a> Trials<'a> {
         Ok(())
     }
 
-    /// There is no outcome if the draft does not fit the design.
+    /// There is no outcome if the draft does not fit the design. Items may go to "any" output only
+    /// if each output carries one, or a select is tied: a fork with a dead output would pass so.
     fn run(&self, draft: &Draft, length: Length) -> Result<Option<Outcome>> {
         let (bench, spec) = self.bench(draft, length)?;
-        Ok(bench.environment(&spec).and_then(Env::simulate).ok())
+        let Ok(mut env) = bench.environment(&spec) else { return Ok(None) };
+        let is_steered = draft.rest.iter().any(|signal| signal.is_input && signal.says(ROUTES));
+        let silent = Rc::new(RefCell::new(Silent(Vec::new())));
+        for board in bench.file.scoreboard.values().filter(|_| !is_steered) {
+            if board.route.as_ref().is_some_and(|route| route.to_string() == "any") {
+                silent.borrow_mut().0.extend(env.channels_called(&board.to)?);
+            }
+        }
+        env.add_component(&Vec::from_iter(env.clocks()), silent.clone());
+        Ok(env.simulate().ok().filter(|_| silent.borrow().0.is_empty()))
     }
 
     fn bench(&self, draft: &Draft, length: Length) -> Result<(Bench, RunSpec)> {
@@ -222,6 +260,15 @@ impl<'a> Trials<'a> {
         let test = tests.iter().find(|test| test.resets == (length == Length::Long));
         let spec = RunSpec::new(&test.unwrap_or(&tests[0]).name, 1);
         Ok((bench, RunSpec { cycles: Some(length as u64), ..spec }))
+    }
+}
+
+/// Channels that have yet to carry an item.
+struct Silent(Vec<ChannelId>);
+
+impl Component for Silent {
+    fn step(&mut self, cx: &mut Cx) {
+        self.0.retain(|&channel| cx[channel].transfers() == 0);
     }
 }
 
