@@ -115,6 +115,6 @@ def cocotb(bench: Path, cycles: int) -> Command:
         "PYTHONPATH": HERE / "cocotb",
         "PYTHONDONTWRITEBYTECODE": 1,
         "PYGPI_PYTHON_BIN": home / "bin/python",
-        "LIBPYTHON_LOC": config("--libpython"),
+        "GPI_USERS": f"{config('--libpython')};{config('--pygpi-entry-point')}",
     }
     return ["env", *(f"{name}={value}" for name, value in settings.items()), str(program)]
