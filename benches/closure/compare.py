@@ -16,8 +16,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BASES = range(100_000, 1_100_000, 100_000)
+# With its directed tests, the first run of each closes the switch's coverage.
+SWITCH_TESTS = ["traffic", "managed", "overload", "resets", "register_read_write"]
 DESIGNS = {
-    "switch": ["switch"],
+    "switch": ["switch", *(f"--test={test}" for test in SWITCH_TESTS)],
     "axi_ram": ["axi_ram"],
     "axicrossbar": ["axicrossbar.toml", "-GNS=2", "-GNM=2"],
 }
