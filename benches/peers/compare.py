@@ -12,6 +12,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import contenders
 from contenders import Command, Contender
@@ -26,7 +27,7 @@ class Timing:
     seconds: float
     peak_kib: int
     # What the bench printed as JSON, if it passed.
-    result: dict[str, int] | None
+    result: dict[str, Any] | None
 
 
 def timed(command: Command) -> Timing:
@@ -45,7 +46,7 @@ def timed(command: Command) -> Timing:
     return Timing(cpu() - before, usage.ru_maxrss, result)
 
 
-def passing(command: Command) -> tuple[Timing, dict[str, int]]:
+def passing(command: Command) -> tuple[Timing, dict[str, Any]]:
     timing = timed(command)
     if timing.result is None:
         raise SystemExit(f"this failed on a correct design: {subprocess.list2cmdline(command)}")
@@ -102,7 +103,9 @@ def coverage(design: Design, work: Path) -> None:
     stock += timed([merger, "--write", str(merged), *files]).seconds
     counts = [line.split()[-1] for line in merged.read_text().splitlines() if line.startswith("C ")]
     print(f"\n{SEEDS} seeds of {design.name} with code coverage: {stock / ours.seconds:.1f}x")
-    print(f"  Pinwright {ours.seconds:6.2f} s  {result['coverage']}")
+    kinds = result["coverage"]["code_points"].values()
+    covered, total = (sum(kind[key] for kind in kinds) for key in ("covered", "total"))
+    print(f"  Pinwright {ours.seconds:6.2f} s  {covered} of {total} points")
     print(f"  stock     {stock:6.2f} s  {len(counts) - counts.count('0')} of {len(counts)} points")
 
 

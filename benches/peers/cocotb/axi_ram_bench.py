@@ -41,9 +41,10 @@ async def work(manager: AxiMaster, base: int, end_ns: int) -> int:
         length = 4 * random.choice(BEATS)
         known = written.get(address, b"")
         if random.getrandbits(1):
-            data = random.randbytes(length)
+            # This manager leaves strobes low only at the ends of a burst.
+            data = random.randbytes(length - random.choice([0, 0, 0, 0, 0, 0, 1, 2, 3]))
             await manager.write(address, data)
-            written[address] = data + known[length:]
+            written[address] = data + known[len(data) :]
         else:
             answer = await manager.read(address, length)
             assert answer.data[: len(known)] == known[:length]
