@@ -55,7 +55,7 @@ fn listed(kind: &str, names: Vec<String>) -> Option<String> {
     match names.len() {
         0 => None,
         1 => Some(format!("the {kind} {shown}")),
-        1..=MOST_NAMES => Some(format!("the {kind}s {shown}")),
+        2..=MOST_NAMES => Some(format!("the {kind}s {shown}")),
         count => Some(format!("the {kind}s {shown} and {} more", count - MOST_NAMES)),
     }
 }
