@@ -67,7 +67,15 @@ fn follow(page: &str, project: &Project) {
 
 #[test]
 fn pages_on_the_bundled_designs() {
-    for page in ["commands.md", "axi-ram.md", "reports.md", "switch.md", "protection.md"] {
+    for page in [
+        "commands.md",
+        "axi-ram.md",
+        "reports.md",
+        "switch.md",
+        "protection.md",
+        "aps.md",
+        "frer.md",
+    ] {
         follow(page, &Project::new());
     }
 }
@@ -88,4 +96,27 @@ fn the_page_on_stimulus_files() {
     project.write("bench.toml", project.read("axi_ram.toml"));
     project.write("memory.toml", fs::read(repo("examples/stimulus/memory.toml")).unwrap());
     follow("stimulus.md", &project);
+}
+
+#[test]
+fn the_page_on_shrinking() {
+    let project = Project::copy_of("examples/fifo");
+    project.patch("fifo/all_ones_corrupted");
+    let failure = project.run(["run", "bench.toml", "--json"]).fails();
+    fs::rename(project.path(failure["dir"].as_str().unwrap()), project.path("RUN")).unwrap();
+    let text = fs::read_to_string(repo("docs/shrinking.md")).unwrap();
+    let lines = blocks(&text, "sh").flat_map(str::lines);
+    let commands = lines.map(|line| line.split('#').next().unwrap().split_whitespace().skip(1));
+    // The replay ends as the run did.
+    assert!(commands.map(|words| project.run(words).code).eq([0, 1]));
+}
+
+#[test]
+fn the_page_on_other_switches() {
+    let project = Project::new();
+    project.run(["run", "switch", "--test", "traffic", "--cycles", "1000", "--waves"]).exits(0);
+    let files = support::files_in(project.root());
+    let capture = files.iter().find(|file| file.ends_with("traffic.pcapng")).unwrap();
+    fs::copy(capture, project.path("office.pcap")).unwrap();
+    follow("your-switch.md", &project);
 }
