@@ -28,12 +28,6 @@ fn designs() -> Project {
     Project::copy_of("tests/designs/buses")
 }
 
-fn edit(project: &Project, file: &str, old: &str, new: &str) {
-    let text = project.read(file);
-    assert!(text.contains(old));
-    project.write(file, text.replace(old, new));
-}
-
 #[test]
 fn e2e_a_fifo_passes_its_data_through() {
     verify(
@@ -59,7 +53,7 @@ fn tagged_results_come_out_of_order() {
         ],
     );
     let project = Project::copy_of("examples/tagged");
-    edit(&project, "bench.toml", "max_latency = 64", "max_latency = 6");
+    project.edit("bench.toml", "max_latency = 64", "max_latency = 6");
     run(&project, "bench.toml", &[]).fails_rule("alu.LATENCY");
 }
 
@@ -94,9 +88,9 @@ fn equal_items_from_different_inputs_are_no_false_failure() {
     let project = designs();
     run(&project, "merge.toml", &[]).passes();
     run(&project, "merge.toml", &["-G", "LOCK=0"]).fails_rule("data.");
-    edit(&project, "merge.toml", "to = \"out\"", "to = \"out\", interleave = true");
+    project.edit("merge.toml", "to = \"out\"", "to = \"out\", interleave = true");
     run(&project, "merge.toml", &["-G", "LOCK=0"]).passes();
-    edit(&project, "merge.toml", "interleave = true", "order = \"any\"");
+    project.edit("merge.toml", "interleave = true", "order = \"any\"");
     run(&project, "merge.toml", &["-G", "LOCK=0"]).passes();
 }
 
@@ -105,7 +99,7 @@ fn frames_compare_across_a_change_of_width() {
     let project = designs();
     run(&project, "widen.toml", &[]).passes();
     run(&project, "widen.toml", &["-G", "FAULT=1"]).fails_rule("data.");
-    edit(&project, "widen.toml", "\"out_\"", "\"out_\", pins.keep = \"\"");
+    project.edit("widen.toml", "\"out_\"", "\"out_\", pins.keep = \"\"");
     run(&project, "widen.toml", &[]).passes();
     run(&project, "widen.toml", &["-G", "FAULT=1"]).fails_rule("data.");
 }
@@ -122,7 +116,7 @@ fn a_responder_answers_out_of_order_from_a_memory_that_dpi_shares() {
     let project = designs();
     run(&project, "copier.toml", &[]).passes();
     run(&project, "copier.toml", &["-G", "IN_ORDER=1"]).fails_rule("rtl.ASSERTION");
-    edit(&project, "copier.toml", "0xfbfcfdfe", "0");
+    project.edit("copier.toml", "0xfbfcfdfe", "0");
     run(&project, "copier.toml", &[]).fails_rule("main.CONTENTS");
 }
 
@@ -130,7 +124,7 @@ fn a_responder_answers_out_of_order_from_a_memory_that_dpi_shares() {
 fn a_mismatch_against_an_assumed_function_shows_the_line() {
     let project = Project::copy_of("examples/fifo");
     project.patch("fifo/all_ones_corrupted");
-    edit(&project, "bench.toml", "to = \"out\"", "to = \"out\"\nassumed = true");
+    project.edit("bench.toml", "to = \"out\"", "to = \"out\"\nassumed = true");
     let failure = run(&project, "bench.toml", &[]).fails();
     let message = failure["message"].as_str().unwrap();
     assert!(message.contains("expected 0xffffffff, actual 0x0"), "{message}");
@@ -140,7 +134,7 @@ fn a_mismatch_against_an_assumed_function_shows_the_line() {
 #[test]
 fn a_bench_with_no_scoreboard_says_that_it_checked_only_the_protocol() {
     let project = Project::copy_of("examples/fifo");
-    edit(&project, "bench.toml", "[scoreboard.data]\nfrom = \"in\"\nto = \"out\"\n", "");
+    project.edit("bench.toml", "[scoreboard.data]\nfrom = \"in\"\nto = \"out\"\n", "");
     project.run(["run", "bench.toml", "--cycles", "500"]).exits(0).says("protocol");
 }
 
@@ -158,7 +152,7 @@ fn mistakes_in_a_description_point_at_their_line() {
         ("to = \"done\"", "to = \"dune\"", "did you mean `done`?"),
     ] {
         let project = Project::copy_of("examples/tagged");
-        edit(&project, "bench.toml", old, new);
+        project.edit("bench.toml", old, new);
         project.run(["run", "bench.toml"]).exits(2).says(cause).says("bench.toml:");
     }
 }
@@ -191,7 +185,7 @@ fn lambdalib_sync_fifo() {
     let timing = "clock.clk = {}\nreset.nreset = { active = 'low', asynchronous = true }";
     let project = lambdalib(&["ramlib/la_syncfifo/rtl/la_syncfifo.v"], timing);
     assert!(run(&project, "bench.toml", &[]).passes()["checks"].as_u64().unwrap() > 1000);
-    edit(&project, "bench.toml", "pins.enable = \"rd_en\"", "pins.enable = \"rd_en\"\nlatency = 1");
+    project.edit("bench.toml", "pins.enable = \"rd_en\"", "pins.enable = \"rd_en\"\nlatency = 1");
     run(&project, "bench.toml", &[]).fails_rule("data.");
 }
 
@@ -205,7 +199,7 @@ fn e2e_lambdalib_async_fifo() {
     "#;
     let files = ["ramlib/la_asyncfifo/rtl/la_asyncfifo.v", "auxlib/la_drsync/rtl/la_drsync.v"];
     let project = lambdalib(&files, timing);
-    edit(&project, "bench.toml", "prefix = \"rd_\"", "prefix = \"rd_\"\nclock = \"rd_clk\"");
+    project.edit("bench.toml", "prefix = \"rd_\"", "prefix = \"rd_\"\nclock = \"rd_clk\"");
     assert!(run(&project, "bench.toml", &[]).passes()["checks"].as_u64().unwrap() > 1000);
 }
 
@@ -236,6 +230,6 @@ fn picorv32_runs_a_program_from_the_responder() {
         format!("design = {{ top = 'picorv32', sources = {source:?} }}{bench}"),
     );
     run(&project, "bench.toml", &[]).passes();
-    edit(&project, "sum.hex", "00a00113", "00900113");
+    project.edit("sum.hex", "00a00113", "00900113");
     run(&project, "bench.toml", &[]).fails_rule("main.CONTENTS");
 }

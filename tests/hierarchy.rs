@@ -19,12 +19,6 @@ fn run(project: &Project, arguments: &[&str]) -> Outcome {
     project.run(["run", "bench.toml", "--json", "--cycles", "3000"].iter().chain(arguments))
 }
 
-fn edit(project: &Project, from: &str, to: &str) {
-    let text = project.read("bench.toml");
-    assert!(text.contains(from), "{from}");
-    project.write("bench.toml", text.replacen(from, to, 1));
-}
-
 #[test]
 fn e2e_one_description_passes_at_three_levels() {
     let project = example();
@@ -71,8 +65,8 @@ fn a_fault_is_blamed_on_the_instance_or_the_connection_that_has_it() {
 #[test]
 fn a_waiver_in_a_module_follows_it_into_each_instance() {
     let project = with_fault("queue_takes_one_too_few");
-    edit(
-        &project,
+    project.edit(
+        "bench.toml",
         "probes = \"level\"",
         "probes = \"level\"\nwaive.'rule.takes_until_full' = 'known'",
     );
@@ -94,8 +88,8 @@ fn an_instance_may_stay_idle_but_its_traffic_does_not_stand_in_for_an_output() {
         interface.out = { bus = 'sample', role = 'sink', prefix = 'out_' }
         instances = { u_idle = 'gain', u_used = 'gain' }
         [module.gain]";
-    edit(&project, "[module.gain]", description);
-    edit(&project, "sources = [", "top = 'outer'\nsources = ['outer.sv', ");
+    project.edit("bench.toml", "[module.gain]", description);
+    project.edit("bench.toml", "sources = [", "top = 'outer'\nsources = ['outer.sv', ");
     project.write(
         "outer.sv",
         outer.replace("(out_ready))", "(out_ready), .in_tag_i(0), .in_value_i(0))"),
@@ -107,7 +101,7 @@ fn an_instance_may_stay_idle_but_its_traffic_does_not_stand_in_for_an_output() {
         ".out_ready_i(1'b1)); assign out_valid = 0;",
     );
     project.write("outer.sv", silent);
-    edit(&project, "scoreboard.product", "# scoreboard.product");
+    project.edit("bench.toml", "scoreboard.product", "# scoreboard.product");
     run(&project, &["--test", "traffic"]).fails_rule("EMPTY");
 }
 
@@ -141,20 +135,20 @@ fn a_description_that_does_not_fit_is_refused_at_its_line() {
         ("from = \"in\", to = \"out\" }", "from = \"in\", to = \"o\" }", "no channel", "order"),
     ] {
         let project = example();
-        edit(&project, from, to);
+        project.edit("bench.toml", from, to);
         run(&project, &[]).exits(2).says(cause).says("bench.toml:").says(shown);
     }
     run(&example(), &["--module", "lanes"]).exits(2).says("did you mean `lane`?");
 
     let project = example();
-    edit(
-        &project,
+    project.edit(
+        "bench.toml",
         "u_queue = \"queue\", u_gain = \"gain\"",
         "u_queue = \"gain\", u_gain = \"gain\"",
     );
-    edit(&project, "[design]", "[design]\ntop = 'scaler'");
+    project.edit("bench.toml", "[design]", "[design]\ntop = 'scaler'");
     run(&project, &["--module", "lane"]).exits(2).says("an instance of `queue`, not `gain`");
-    edit(&project, "u_queue = \"gain\",", "u_queue = \"gain\", u_more = \"gain\",");
+    project.edit("bench.toml", "u_queue = \"gain\",", "u_queue = \"gain\", u_more = \"gain\",");
     run(&project, &["--module", "lane"]).exits(2).says("no instance `u_more`");
 }
 
@@ -188,8 +182,12 @@ fn instances_take_the_clocks_that_they_are_given() {
     "#;
     project.write("bench.toml", bench);
     run(&project, &[]).passes();
-    edit(&project, "clocks.ck = \"slow\"", "clocks.ck = \"fast\"");
+    project.edit("bench.toml", "clocks.ck = \"slow\"", "clocks.ck = \"fast\"");
     run(&project, &[]).fails_rule("rule.u_b.counts");
-    edit(&project, "u_b = { module = \"tick\", clocks.ck = \"fast\" }", "u_b = \"tick\"");
+    project.edit(
+        "bench.toml",
+        "u_b = { module = \"tick\", clocks.ck = \"fast\" }",
+        "u_b = \"tick\"",
+    );
     run(&project, &[]).exits(2).says("which clock drives its `ck`");
 }

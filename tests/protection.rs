@@ -230,12 +230,6 @@ fn every_planted_frer_fault_is_caught() {
 
 /// Replaces some text in a file of a project.
 #[track_caller]
-fn edit(project: &Project, file: &str, from: &str, to: &str) {
-    let text = project.read(file);
-    assert!(text.contains(from), "no `{from}` in {file}");
-    project.write(file, text.replacen(from, to, 1));
-}
-
 #[test]
 fn a_group_that_follows_its_protocol_too_slowly_misses_the_limits() {
     let project = Project::copy_of("rtl/protection");
@@ -264,7 +258,7 @@ fn e2e_a_second_eliminator_passes_from_a_bench_file_alone() {
     let project = Project::copy_of("examples/frer_eliminator");
     let counts = &project.run(["run", "bench.toml", "--json"]).passes()["counts"];
     assert!(counts["faults"].as_u64() > Some(0) && counts["frames"].as_u64() > Some(500));
-    edit(&project, "bench.toml", "window_edge = \"accept_ahead\"", "");
+    project.edit("bench.toml", "window_edge = \"accept_ahead\"", "");
     assert_caught(&project, "bench.toml", "protection", "frer.ROGUE", "another window edge");
 }
 
@@ -273,7 +267,7 @@ fn e2e_a_second_aps_block_passes_from_a_bench_file_alone() {
     let project = Project::copy_of("examples/aps_selector");
     let json = project.run(["run", "bench.toml", "--json"]).passes();
     assert!(json["passed"] == 2 && json["counts"]["switches timed"].as_u64() > Some(0));
-    edit(&project, "bench.toml", "wait_to_restore / cycle", "wait_to_restore / cycle / 2");
+    project.edit("bench.toml", "wait_to_restore / cycle", "wait_to_restore / cycle / 2");
     assert_caught(&project, "bench.toml", "protection", "aps.WAIT_TO_RESTORE", "half the wait");
 }
 
@@ -339,7 +333,7 @@ fn a_wrong_bench_file_is_refused_at_its_line() {
     for (example, cases) in [("frer_eliminator", &eliminator[..]), ("aps_selector", &selector)] {
         for (from, to, cause, line) in cases {
             let project = Project::copy_of(&format!("examples/{example}"));
-            edit(&project, "bench.toml", from, to);
+            project.edit("bench.toml", from, to);
             let Outcome { code, stderr, .. } =
                 project.run(["run", "bench.toml", "--cycles", "1000"]);
             if code != 2 || !["bench.toml:", cause, line].iter().all(|text| stderr.contains(text)) {

@@ -50,12 +50,6 @@ fn small_switch() -> Project {
     Project::copy_of("examples/small_switch")
 }
 
-fn edit(project: &Project, old: &str, new: &str) {
-    let text = project.read("bench.toml");
-    assert!(text.contains(old));
-    project.write("bench.toml", text.replace(old, new));
-}
-
 fn run(project: &Project, more: &[&str]) -> Outcome {
     project.run(["run", "bench.toml", "--json", "--cycles", "30000"].iter().chain(more))
 }
@@ -170,7 +164,7 @@ fn e2e_an_unlike_switch_is_verified_from_its_bench_file() {
 fn tolerance_is_counted_and_does_not_hide_broken_learning() {
     // With no hash stated, any flood might be due to a full bucket.
     let project = small_switch();
-    edit(&project, "size = \"Entries\"", "size = \"Entries\", ways = 1");
+    project.edit("bench.toml", "size = \"Entries\"", "size = \"Entries\", ways = 1");
     let longer = ["run", "bench.toml", "--json", "--test", "traffic", "--cycles", "100000"];
     project.run(longer).says("tolerated (").passes();
     run(&project, &["--test", "coverage"]).passes();
@@ -178,7 +172,7 @@ fn tolerance_is_counted_and_does_not_hide_broken_learning() {
     project.run(longer).fails_rule("switch.TOLERANCE");
 
     let project = small_switch();
-    edit(&project, "[switch]", "[switch]\ntolerance = 0");
+    project.edit("bench.toml", "[switch]", "[switch]\ntolerance = 0");
     project.run(longer).fails_rule("switch.TOLERANCE");
 }
 
@@ -194,7 +188,7 @@ fn a_wrong_description_is_refused_with_its_cause() {
         ("[switch]", "[switch]\ntolerance = 90", "from 0 to 25"),
     ] {
         let project = small_switch();
-        edit(&project, old, new);
+        project.edit("bench.toml", old, new);
         run(&project, &[]).exits(2).says(cause).says("bench.toml:");
     }
 }
@@ -241,7 +235,7 @@ fn a_capture_from_another_tool_is_padded_sealed_and_spread_over_the_ports() {
     let (a, b) = ("02 00 00 00 00 0a", "02 00 00 00 00 0b");
     let talk = frame("ff ff ff ff ff ff", a) + &frame(a, b) + &frame(b, a) + &frame(b, a);
     project.write("talk.txt", talk);
-    edit(&project, "[switch]", "[switch]\ncapture = true");
+    project.edit("bench.toml", "[switch]", "[switch]\ncapture = true");
     for format in ["pcap", "pcapng"] {
         let mut convert = Command::new("text2pcap");
         convert.current_dir(project.root()).args(["-F", format, "talk.txt", "talk.cap"]);
@@ -278,7 +272,7 @@ fn a_table_that_replaces_stations_passes_only_if_the_bench_says_so() {
     let rtl = project.read("small_switch.sv").replace("stored_q + 1;", replacing);
     project.write("small_switch.sv", rtl);
     run(&project, &["--test", "capacity"]).fails_rule("switch.MISSING");
-    edit(&project, "learning_latency", "when_full = \"replace\", learning_latency");
+    project.edit("bench.toml", "learning_latency", "when_full = \"replace\", learning_latency");
     run(&project, &["--test", "capacity", "--test", "coverage"]).passes();
 }
 
@@ -286,7 +280,7 @@ fn a_table_that_replaces_stations_passes_only_if_the_bench_says_so() {
 fn copies_that_are_each_allowed_must_also_fit_one_outcome() {
     // Where a unicast or a flood is allowed, a frame on two of three ports is neither.
     let project = small_switch();
-    edit(&project, "size = \"Entries\"", "size = \"Entries\", ways = 1");
+    project.edit("bench.toml", "size = \"Entries\"", "size = \"Entries\", ways = 1");
     let rtl = project.read("small_switch.sv").replace("(1) << home_q", "(3) << home_q");
     project.write("small_switch.sv", rtl);
     run(&project, &["-G", "Ports=4", "--test", "learning"]).fails_rule("switch.PARTIAL");

@@ -3,6 +3,7 @@
 use super::Wiring;
 use super::stream_traffic::{StreamLimits, StreamTraffic, StreamWatcher};
 use super::wiring::Slot;
+use crate::base::bits::low_ones;
 use crate::base::{Error, Result, Time, bits};
 use crate::vip::{Channel, ChannelConfig, ChannelId, Cx, Env, Field, Side};
 
@@ -240,14 +241,6 @@ fn pack(bytes: &[u8], filler: u8, width: u32, words: &mut [u64]) {
                 .rfold(u64::from_le_bytes([filler; 8]), |word, &byte| word << 8 | u64::from(byte)),
         };
         *word = value & bits::mask(width - 64 * index as u32);
-    }
-}
-
-/// Sets the low `count` bits of `words` and clears the rest.
-#[inline]
-pub(super) fn low_ones(count: usize, words: &mut [u64]) {
-    for (index, word) in words.iter_mut().enumerate() {
-        *word = bits::mask(count.saturating_sub(64 * index).min(64) as u32);
     }
 }
 

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::classes::Point;
 use super::coverage::Counter;
-use super::stream::low_ones;
 use super::{AxiStream, Sideband};
+use crate::base::bits::low_ones;
 use crate::base::{Draw, Error, Knob, Result, Stream};
 use crate::vip::{Component, Cx, Env, Field, Rule, Wish};
 

@@ -44,6 +44,14 @@ pub fn insert(words: &mut [u64], lsb: u32, width: u32, value: u64) {
     }
 }
 
+/// Sets the low `count` bits of `words` and clears the rest.
+#[inline]
+pub(crate) fn low_ones(count: usize, words: &mut [u64]) {
+    for (index, word) in words.iter_mut().enumerate() {
+        *word = mask(count.saturating_sub(64 * index).min(64) as u32);
+    }
+}
+
 /// Copies `width` bits between any two bit positions.
 pub fn copy(to: &mut [u64], to_lsb: u32, from: &[u64], from_lsb: u32, width: u32) {
     for done in (0..width).step_by(64) {

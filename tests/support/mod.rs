@@ -133,6 +133,14 @@ impl Project {
         fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
     }
 
+    /// Replaces the first `old` in a file, which must hold one.
+    #[track_caller]
+    pub fn edit(&self, name: &str, old: &str, new: &str) {
+        let text = self.read(name);
+        assert!(text.contains(old), "no `{old}` in {name}");
+        self.write(name, text.replacen(old, new, 1));
+    }
+
     /// Applies `tests/faults/<name>.patch`, a unified diff. Each file that it names is the one
     /// here whose path ends most like that name, so the diff may be made from any folder.
     pub fn patch(&self, name: &str) {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::Area;
+use crate::amba::Bus;
 use crate::base::{Context, Error, Result};
 use crate::bench::{Assembly, Bench, Test};
 use crate::vip::{AllNeeds, BusConfig, ChannelId, Flow, Interface, Memory, ScoreboardConfig};
@@ -62,8 +63,7 @@ fn attach(assembly: &mut Assembly, interface: &Interface) -> Result<ChannelId> {
     let bus = described.get(name).cloned();
     let bus =
         bus.or_else(|| BusConfig::of_handshake(&assembly.env, interface)).ok_or_else(|| {
-            let built_in =
-                ["axi4", "axi4_lite", "axi_stream", "apb"].into_iter().chain(BusConfig::HANDSHAKES);
+            let built_in = Bus::ALL.map(Bus::name).into_iter().chain(BusConfig::HANDSHAKES);
             let known = described.keys().map(String::as_str).chain(built_in);
             interface.blame(Error::unknown("bus", name, known).key("bus"))
         })?;

@@ -203,17 +203,15 @@ impl Driver {
                 (self.presenting, self.resting) = (true, false);
             }
             _ if self.resting => {}
-            _ => self.rest::<PLAIN>(),
+            _ => self.rest(),
         }
         self.presenting
     }
 
     #[inline(never)]
-    fn rest<const PLAIN: bool>(&mut self) {
+    fn rest(&mut self) {
         self.resting = true;
-        if !PLAIN {
-            drive_enables(&self.enables, None);
-        }
+        drive_enables(&self.enables, None);
         self.idle.write(&self.idle_item);
         if let Some(noise) = self.pacer.noise() {
             self.noisy.scramble(noise, &mut self.scratch);

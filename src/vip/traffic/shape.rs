@@ -120,9 +120,7 @@ impl Shape {
             Self::Last => field.put(item, beat.last.into()),
             Self::Keep => {
                 let kept = width - if beat.last { draw.below(width.into()) as u32 } else { 0 };
-                for (word, lsb) in item[words].iter_mut().zip((0..).step_by(64)) {
-                    *word = bits::mask(kept.saturating_sub(lsb));
-                }
+                bits::low_ones(kept as usize, &mut item[words]);
             }
             Self::PerFrame(shape) if beat.first => {
                 return shape.draw(field, item, previous, variables, beat, draw);
