@@ -12,6 +12,9 @@
 //! # Ok::<(), pinwright::base::Error>(())
 //! ```
 
+// Without the command, what only it calls is unused. The default build checks for dead code.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 pub mod amba;
 pub mod base;
 pub mod bench;
@@ -23,7 +26,8 @@ pub mod prelude;
 pub mod protection;
 pub mod ral;
 pub mod regress;
-pub mod report;
+#[cfg(feature = "cli")]
+mod report;
 pub mod sequence;
 pub mod sim;
 pub mod stimulus;

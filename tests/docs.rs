@@ -1,4 +1,4 @@
-//! The manual is true: its links lead somewhere, its bench files parse and its commands run.
+//! The manual is true: its links lead somewhere and its commands run.
 
 mod support;
 
@@ -30,25 +30,6 @@ fn links_lead_to_files_and_the_readme_lists_every_page() {
             assert!(path.parent().unwrap().join(file).exists(), "{name} links to {file}");
         }
     }
-}
-
-#[test]
-fn bench_files_and_their_parts_parse() {
-    let keys = pinwright::bench::BenchFile::schema();
-    let keys = keys.get("properties").unwrap().as_object().unwrap();
-    let mut parsed = 0;
-    for (path, text) in pages() {
-        for block in blocks(&text, "toml") {
-            let table: toml::Table = block.parse().unwrap_or_else(|e| panic!("{path:?}: {e}"));
-            // The others are manifests, generator configurations or the inside of a table.
-            if table.keys().all(|key| keys.contains_key(key)) {
-                let source = pinwright::base::Source::new(&path, block);
-                pinwright::bench::BenchFile::parse(&source).unwrap_or_else(|e| panic!("{e}"));
-                parsed += 1;
-            }
-        }
-    }
-    assert!(parsed >= 20, "only {parsed} blocks were recognised");
 }
 
 /// Runs the shell blocks of a page, one after another, in a project.

@@ -28,7 +28,10 @@ fn any_slice_of_a_pin_changes_only_its_own_bits() {
             let width = draw.range(1, u64::from(input.width() - lsb)) as u32;
             let value = [(); 4].map(|()| draw.word());
             input.slice(lsb, width).unwrap().write(&value);
-            pinwright::base::bits::copy(&mut expected, lsb, &value, 0, width);
+            for bit in 0..width as usize {
+                let (at, level) = (lsb as usize + bit, value[bit / 64] >> (bit % 64) & 1);
+                expected[at / 64] = expected[at / 64] & !(1 << (at % 64)) | level << (at % 64);
+            }
             model.eval(Time::ZERO).unwrap();
             assert_eq!(output.bits(), Bits::from_words(input.width(), &expected));
             let part = output.slice(lsb, width).unwrap();

@@ -4,10 +4,11 @@ mod support;
 
 use std::collections::BTreeSet;
 
+use indexmap::IndexMap;
 use pinwright::base::{Choices, Source};
-use pinwright::bench::BenchFile;
-use pinwright::sim::{Design, Model};
-use pinwright::vip::{BusConfig, Env, Interface};
+use pinwright::ral::RegistersConfig;
+use pinwright::sim::{ClockConfig, Design, Model, ResetConfig};
+use pinwright::vip::{BusConfig, Env, Interface, InterfaceConfig};
 use serde_json::Value;
 use support::{Outcome, Project, python_tool, repo};
 
@@ -85,10 +86,18 @@ fn the_predictor_checks_traffic_that_the_model_did_not_make() {
     play().fails_rule("registers.MIRROR");
 }
 
+#[derive(serde::Deserialize)]
+struct Tables {
+    clock: IndexMap<String, ClockConfig>,
+    reset: IndexMap<String, ResetConfig>,
+    interface: IndexMap<String, InterfaceConfig>,
+    registers: RegistersConfig,
+}
+
 #[test]
 fn a_sequence_reads_writes_and_updates_by_name() -> anyhow::Result<()> {
     let path = repo("examples/registers/bench.toml");
-    let file = BenchFile::parse(&Source::read(&path)?)?;
+    let file: Tables = Source::read(&path)?.parse_toml()?;
     let model = Model::new(&support::library(&Design::of_bench_file(&path)?), 1, &[])?;
     let mut env = Env::new(model, Choices::new(1), 0);
     let clock = env.add_clock("clk_i", &file.clock[0])?;
@@ -97,7 +106,7 @@ fn a_sequence_reads_writes_and_updates_by_name() -> anyhow::Result<()> {
         let interface = Interface::expand(&env, name, config)?.remove(0);
         BusConfig::of_handshake(&env, &interface).unwrap().attach(&mut env, &interface)?;
     }
-    let config = file.registers.unwrap();
+    let config = file.registers;
     let registers = env.add_registers(config.build(&path, &env.parameters())?.into(), clock);
     registers.attach_channels(&mut env, &config.adapter.unwrap(), true)?;
     env.run().spawn(async move {

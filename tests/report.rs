@@ -4,11 +4,7 @@ mod support;
 
 use std::path::Path;
 use std::process::Command;
-use std::time::Duration;
 
-use pinwright::base::Failure;
-use pinwright::bench::FailedRun;
-use pinwright::regress::{CurvePoint, Results, RunResult, Verdict};
 use serde_json::Value;
 use support::{Outcome, Project};
 
@@ -149,59 +145,4 @@ fn a_folder_with_no_results_is_refused() {
     project.run(["report", "."]).exits(2).says("there are no results in");
     project.run(["report", "nowhere"]).exits(2).says("nowhere");
     assert!(support::files_in(project.root()).is_empty());
-}
-
-#[test]
-fn the_page_stays_small_at_100_000_runs_and_junit_misses_nothing() {
-    let mut results = Results::default();
-    for seed in 0..100_000 {
-        let (bench, test) = ("big".to_owned(), format!("test{}", seed % 7));
-        let rule = format!("rule.R{}", seed % 300);
-        let failure = Failure { rule, message: "wrong".into(), ..Failure::default() };
-        let verdict = match seed % 5 {
-            0 => Verdict::Failed(failure.clone().into()),
-            _ if seed == 1 => Verdict::Lost,
-            _ if seed == 2 => Verdict::Expected(failure.clone().into(), "known".into()),
-            _ => Verdict::Passed,
-        };
-        if seed % 5 == 0 {
-            let (bench, test, dir) = (bench.clone(), test.clone(), format!("out/{seed}").into());
-            results.summary.failures.push(FailedRun {
-                bench,
-                test,
-                seed,
-                dir,
-                expected: None,
-                failure,
-            });
-        }
-        results.curve.push(CurvePoint { runs: seed + 1, cycles: seed, percent: seed as f64 / 1e3 });
-        results.runs.push(RunResult {
-            bench,
-            test,
-            seed,
-            verdict,
-            steered: false,
-            cycles: 100,
-            checks: 10,
-            elapsed: Duration::from_millis(1),
-            dir: None,
-            files: Vec::new(),
-            notes: Vec::new(),
-        });
-    }
-    results.summary.coverage.points.insert("point".into(), [("bin".into(), 1)].into());
-    results.summary.shortfalls.push("coverage is below the goal".into());
-    let project = Project::new();
-    pinwright::report::write(&results, project.root(), &|_| Err("no".into())).unwrap();
-
-    let page = project.read("report.html");
-    assert!(page.len() < 400_000, "{}", page.len());
-    assert!(
-        page.contains("10 more groups")
-            && page.contains("20,000")
-            && page.contains("below the goal")
-    );
-    let counts = "concat(count(//testcase), ' ', count(//failure), ' ', count(//error), ' ', count(//skipped))";
-    assert_eq!(xpath(&project.path("junit.xml"), counts), "100001 20001 1 1");
 }

@@ -52,6 +52,7 @@ impl Deref for Built {
 
 impl Built {
     /// Puts the user's paths into text that the model wrote, which names files by stand-ins.
+    #[doc(hidden)]
     pub fn restore_paths(&self, text: &str) -> String {
         self.links.restore(text)
     }
@@ -100,11 +101,13 @@ impl Builder {
     }
 
     /// The folder of the cache.
+    #[doc(hidden)]
     pub fn cache_dir(&self) -> &Path {
         &self.cache.root
     }
 
     /// Reads a design's ports and parameters, and compiles nothing.
+    #[doc(hidden)]
     pub fn elaborate(&self, design: &Design) -> Result<Elaborated> {
         Ok(self.elaborate_with_files(design)?.0)
     }
@@ -125,6 +128,7 @@ impl Builder {
     }
 
     /// As [`Builder::elaborate`], and finds out from the netlist how each port is used.
+    #[doc(hidden)]
     pub fn survey(&self, design: &Design) -> Result<Survey> {
         let (inputs, scratch) = (Inputs::read(design)?, self.cache.scratch()?);
         Survey::read(scratch.path(), self.elaborate_in(scratch.path(), &inputs)?)

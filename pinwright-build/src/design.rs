@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::error::Result;
-use crate::{Builder, Built, Elaborated};
+use crate::{Builder, Built};
 
 /// Sources and the settings that they are compiled with.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -123,11 +123,6 @@ impl Design {
     pub fn interface_port(mut self, port: impl Into<String>, ty: impl Into<String>) -> Self {
         self.interface_ports.insert(port.into(), ty.into());
         self
-    }
-
-    /// Reads the ports and parameters, and compiles nothing.
-    pub fn elaborate(&self) -> Result<Elaborated> {
-        Builder::from_env()?.elaborate(self)
     }
 
     /// Compiles a shared library, or finds it in the cache.

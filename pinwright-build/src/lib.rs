@@ -44,17 +44,21 @@ mod tree;
 mod wrapper;
 
 pub use builder::{Builder, Built};
-pub use cargo::fail_build_script;
 pub use design::{Design, Variant, WaveFormat};
-pub use doctor::{Finding, examine};
-pub use elaborate::{Elaborated, Instance, Standalone};
 pub use error::Error;
 pub use pins::Pins;
-#[doc(hidden)]
-pub use port::Storage;
 pub use port::{Direction, Port};
-pub use survey::{Survey, Usage};
-pub use tools::{Verilator, find_compiler};
+// For the `pinwright` crate and its build script alone, and so free to change in any release.
+#[doc(hidden)]
+pub use {
+    cargo::fail_build_script,
+    doctor::{Finding, examine},
+    elaborate::{Elaborated, Instance, Standalone},
+    port::Storage,
+    survey::{Survey, Usage},
+    tools::{Verilator, find_compiler},
+};
 
 /// The C header that declares the table through which a host drives a model.
+#[doc(hidden)]
 pub const TABLE_HEADER: &str = include_str!("../cpp/pinwright_table.h");

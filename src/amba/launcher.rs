@@ -8,7 +8,7 @@ use crate::stimulus::{AxiOperation, AxiWidths, Layout, Vector, VectorField, beat
 use crate::vip::{ChannelId, Cx, Lanes, Launcher, Side};
 
 /// Makes each vector one transaction of a manager; see [`Env::play`](crate::vip::Env::play).
-pub struct PortLauncher {
+pub(crate) struct PortLauncher {
     port: Port,
     layout: Layout,
     data: VectorField,

@@ -33,7 +33,7 @@ mod wiring;
 pub use burst::{Burst, BurstKind, PAGE_BYTES};
 pub use bus::{Bus, BusSignal};
 pub use interconnect::{Route, check_interconnect};
-pub use launcher::PortLauncher;
+pub(crate) use launcher::PortLauncher;
 pub use ledger::Observer;
 pub use memory_check::{MemoryMap, check_memory};
 pub use operation::{Operation, Reply, Ticket};

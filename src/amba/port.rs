@@ -119,7 +119,7 @@ impl Port {
     }
 
     /// Hands waiting operations to the channels now, for a component that steps after the port.
-    pub fn feed(&self, cx: &mut Cx) {
+    pub(crate) fn feed(&self, cx: &mut Cx) {
         if let Some(component) = self.0.component.get().and_then(Weak::upgrade) {
             component.borrow_mut().feed(cx);
         }
@@ -237,7 +237,7 @@ impl Port {
 
     /// Fixes the limits and the address map, and makes the cover points. The run's start does this
     /// if nothing has; call it sooner to exclude some of those points.
-    pub fn prepare(&self) {
+    pub(crate) fn prepare(&self) {
         let Shared { run, name, shape, .. } = &*self.0;
         let Some(Setup { limits, targets, random, counts_requests, steering }) =
             self.0.setup.take()

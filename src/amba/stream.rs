@@ -113,7 +113,7 @@ impl AxiStream {
     }
 
     /// As [`AxiStream::attach`], for a caller that logs and covers whole frames in its own terms.
-    pub fn attach_for_frames(env: &mut Env, wiring: &Wiring) -> Result<Self> {
+    pub(crate) fn attach_for_frames(env: &mut Env, wiring: &Wiring) -> Result<Self> {
         Self::attach_with(env, wiring, None)
     }
 
@@ -212,7 +212,7 @@ impl AxiStream {
 
     /// Appends the bytes of a beat whose TKEEP is high.
     #[inline]
-    pub fn kept_bytes(&self, item: &[u64], bytes: &mut Vec<u8>) {
+    pub(crate) fn kept_bytes(&self, item: &[u64], bytes: &mut Vec<u8>) {
         let Some(data) = self.data else { return };
         let keep = self.keep.map(|keep| &item[keep.range()]);
         for (index, word) in item[data.range()].iter().enumerate() {

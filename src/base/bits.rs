@@ -12,23 +12,23 @@ use smallvec::{SmallVec, smallvec};
 use super::{Error, Result};
 
 /// The widest value that Pinwright handles.
-pub const MAX_WIDTH: u32 = 1 << 16;
+pub(crate) const MAX_WIDTH: u32 = 1 << 16;
 
 /// How many words hold `width` bits.
 #[inline]
-pub const fn words_for(width: u32) -> usize {
+pub(crate) const fn words_for(width: u32) -> usize {
     width.div_ceil(64) as usize
 }
 
 /// A word with its low `width` bits set; all of them from 64 up.
 #[inline]
-pub const fn mask(width: u32) -> u64 {
+pub(crate) const fn mask(width: u32) -> u64 {
     if width >= 64 { u64::MAX } else { (1 << width) - 1 }
 }
 
 /// Up to 64 bits of `words`, starting at bit `lsb`. Bits past the end read as zero.
 #[inline]
-pub fn extract(words: &[u64], lsb: u32, width: u32) -> u64 {
+pub(crate) fn extract(words: &[u64], lsb: u32, width: u32) -> u64 {
     let word = |index: usize| u128::from(words.get(index).copied().unwrap_or(0));
     let index = (lsb / 64) as usize;
     ((word(index + 1) << 64 | word(index)) >> (lsb % 64)) as u64 & mask(width)
@@ -36,7 +36,7 @@ pub fn extract(words: &[u64], lsb: u32, width: u32) -> u64 {
 
 /// Replaces up to 64 bits of `words`, starting at bit `lsb`. Bits past the end are dropped.
 #[inline]
-pub fn insert(words: &mut [u64], lsb: u32, width: u32, value: u64) {
+pub(crate) fn insert(words: &mut [u64], lsb: u32, width: u32, value: u64) {
     let hole = u128::from(mask(width)) << (lsb % 64);
     let value = (u128::from(value) << (lsb % 64)) & hole;
     for (word, shift) in words.iter_mut().skip((lsb / 64) as usize).zip([0, 64]) {
@@ -53,7 +53,7 @@ pub(crate) fn low_ones(count: usize, words: &mut [u64]) {
 }
 
 /// Copies `width` bits between any two bit positions.
-pub fn copy(to: &mut [u64], to_lsb: u32, from: &[u64], from_lsb: u32, width: u32) {
+pub(crate) fn copy(to: &mut [u64], to_lsb: u32, from: &[u64], from_lsb: u32, width: u32) {
     for done in (0..width).step_by(64) {
         let count = (width - done).min(64);
         insert(to, to_lsb + done, count, extract(from, from_lsb + done, count));

@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::{Digest, Draw};
 
 /// Weights that replace the defaults of [`Knob`]s: knob name, then option name, then weight.
-pub type Weights = BTreeMap<String, BTreeMap<String, u32>>;
+pub(crate) type Weights = BTreeMap<String, BTreeMap<String, u32>>;
 
 /// Changes to the choices of a seed. This is how a shrunk run is stored.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Edits {
+pub(crate) struct Edits {
     /// For each stream named, the only transactions that it hands out.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub streams: BTreeMap<String, Vec<Kept>>,
@@ -34,7 +34,7 @@ fn is_zero(number: &u64) -> bool {
 
 /// A transaction that survives [`Edits`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Kept {
+pub(crate) struct Kept {
     /// Its position in the unedited stream.
     pub index: u64,
     /// Bit n forces its draw n to zero; bit 63 stands for all later draws too.
@@ -44,7 +44,7 @@ pub struct Kept {
 
 /// A knob as a run used it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct KnobInfo {
+pub(crate) struct KnobInfo {
     /// The knob's name.
     pub name: String,
     /// Each option with its default weight.
@@ -72,7 +72,7 @@ impl Choices {
     }
 
     /// The choices of `seed` as shrinking or steering changed them.
-    pub fn edited(seed: u64, edits: Edits, weights: Weights) -> Self {
+    pub(crate) fn edited(seed: u64, edits: Edits, weights: Weights) -> Self {
         let (streams, paces, knobs) = Default::default();
         Self(Rc::new(Shared { seed, edits, weights, streams, paces, knobs }))
     }
@@ -131,7 +131,7 @@ impl Choices {
 
     /// A knob for a cover point: its options are `free`, and then each of `bins`. It gives `None`
     /// unless steering has weighted it, so that covering a field does not change the traffic.
-    pub fn aim(&self, name: &str, bins: &[String]) -> Option<Knob> {
+    pub(crate) fn aim(&self, name: &str, bins: &[String]) -> Option<Knob> {
         let options = bins.iter().map(|bin| (bin.as_str(), 1));
         let options: Vec<_> = [("free", bins.len() as u32)].into_iter().chain(options).collect();
         Some(self.knob(name, &options)).filter(|_| self.0.weights.contains_key(name))
@@ -143,17 +143,17 @@ impl Choices {
     }
 
     /// The names given to [`Choices::pace`].
-    pub fn paces(&self) -> BTreeSet<String> {
+    pub(crate) fn paces(&self) -> BTreeSet<String> {
         self.0.paces.borrow().clone()
     }
 
     /// The knobs made so far.
-    pub fn knobs(&self) -> Vec<KnobInfo> {
+    pub(crate) fn knobs(&self) -> Vec<KnobInfo> {
         self.0.knobs.borrow().clone()
     }
 
     /// What shrinking changed.
-    pub fn edits(&self) -> &Edits {
+    pub(crate) fn edits(&self) -> &Edits {
         &self.0.edits
     }
 

@@ -2,7 +2,7 @@
 
 /// Tells runs apart; it is not cryptographic. Stored in run records, so the function never changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Digest(u64);
+pub(crate) struct Digest(u64);
 
 impl Digest {
     /// Adds a word. Each step is a bijection, so one changed word always changes the result.

@@ -51,17 +51,17 @@ impl Error {
     }
 
     /// A file that the user named cannot be read.
-    pub fn reading(path: &Path, cause: impl fmt::Display) -> Self {
+    pub(crate) fn reading(path: &Path, cause: impl fmt::Display) -> Self {
         Self::input(format!("cannot read {}: {cause}", path.display()))
     }
 
     /// An output file cannot be written.
-    pub fn writing(path: &Path, cause: impl fmt::Display) -> Self {
+    pub(crate) fn writing(path: &Path, cause: impl fmt::Display) -> Self {
         Self::tool(format!("cannot write {}: {cause}", path.display()))
     }
 
     /// There is no `what` called `name`. The help suggests the closest of `known`, or lists them.
-    pub fn unknown(
+    pub(crate) fn unknown(
         what: &str,
         name: &str,
         known: impl IntoIterator<Item = impl AsRef<str>>,
@@ -71,7 +71,11 @@ impl Error {
 
     /// Sets the help to the name in `known` that is closest to `name`, or to a list of them.
     #[must_use]
-    pub fn suggest(self, name: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+    pub(crate) fn suggest(
+        self,
+        name: &str,
+        known: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
         const LISTED: usize = 16;
         let known: Vec<String> = known.into_iter().map(|k| k.as_ref().to_owned()).collect();
         let name = name.to_lowercase();
@@ -90,7 +94,7 @@ impl Error {
 
     /// Adds `text` to the end of the cause.
     #[must_use]
-    pub fn append(mut self, text: &str) -> Self {
+    pub(crate) fn append(mut self, text: &str) -> Self {
         self.0.message += text;
         self
     }
@@ -106,14 +110,14 @@ impl Error {
     /// passes up, and [`Source::locate`] turns them into a line. A dot separates nested keys; an
     /// array element's key is its index.
     #[must_use]
-    pub fn key(mut self, key: impl fmt::Display) -> Self {
+    pub(crate) fn key(mut self, key: impl fmt::Display) -> Self {
         self.0.keys.splice(0..0, key.to_string().split('.').map(str::to_owned));
         self
     }
 
     /// Points at bytes of a file, unless the error already has a place.
     #[must_use]
-    pub fn at(mut self, source: &Source, span: Range<usize>) -> Self {
+    pub(crate) fn at(mut self, source: &Source, span: Range<usize>) -> Self {
         self.0.place.get_or_insert_with(|| (source.clone(), span));
         self
     }
@@ -136,7 +140,7 @@ impl Error {
     }
 
     /// The keys given to [`Error::key`], outermost first.
-    pub fn keys(&self) -> &[String] {
+    pub(crate) fn keys(&self) -> &[String] {
         &self.0.keys
     }
 
@@ -182,7 +186,7 @@ impl fmt::Debug for Error {
 impl std::error::Error for Error {}
 
 /// [`Error::key`] for results.
-pub trait Context {
+pub(crate) trait Context {
     /// Says under which key of a configuration an error lies.
     #[must_use]
     fn key(self, key: impl fmt::Display) -> Self;
@@ -195,7 +199,7 @@ impl<T> Context for Result<T> {
 }
 
 /// Finds the position of `name` in `known`, or says that there is no such `what`.
-pub fn lookup(
+pub(crate) fn lookup(
     what: &str,
     name: &str,
     known: impl IntoIterator<Item = impl AsRef<str>> + Clone,

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use super::{Error, Result};
 
 /// Writes a file whole or not at all, creating its folder if need be.
-pub fn write_atomic(
+pub(crate) fn write_atomic(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
@@ -35,7 +35,7 @@ pub fn write_atomic(
 }
 
 /// Writes `value` as indented JSON, whole or not at all.
-pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     write_atomic(path, |out| {
         serde_json::to_writer_pretty(&mut *out, value)?;
         out.write_all(b"\n")
@@ -43,7 +43,7 @@ pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
 }
 
 /// Reads a stored JSON object whose `version` key must be at most `newest`.
-pub fn read_json<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<T> {
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<T> {
     #[derive(serde::Deserialize)]
     struct Versioned {
         version: u32,

@@ -1,6 +1,6 @@
 //! What every other module stands on: errors, bit vectors, time, failures and seeded choices.
 
-pub mod bits;
+pub(crate) mod bits;
 mod choices;
 mod digest;
 mod draw;
@@ -13,14 +13,16 @@ mod source;
 mod time;
 
 pub use bits::Bits;
-pub use choices::{Choices, Edits, Kept, Knob, KnobInfo, Stream, Weights};
-pub use digest::Digest;
+pub use choices::{Choices, Knob, Stream};
+pub(crate) use choices::{Edits, Kept, KnobInfo, Weights};
+pub(crate) use digest::Digest;
 pub use draw::Draw;
-pub use error::{Context, Error, ErrorKind, Result, lookup};
-pub use expr::{Expr, Symbol};
+pub(crate) use error::{Context, lookup};
+pub use error::{Error, ErrorKind, Result};
+pub(crate) use expr::{Expr, Symbol};
 pub(crate) use expr::{Operand, Scope, SizedExpr};
 pub use failure::Failure;
-pub use files::{read_json, write_atomic, write_json};
+pub(crate) use files::{read_json, write_atomic, write_json};
 pub use number::Number;
 pub use source::{OneOrMany, Source};
 pub(crate) use time::quantity;

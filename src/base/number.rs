@@ -13,13 +13,16 @@ use super::{Error, Expr, Symbol};
 pub enum Number {
     /// An integer.
     Literal(u64),
-    /// The text of an [`Expr`].
+    /// The text of an expression over the design's parameters.
     Expression(String),
 }
 
 impl Number {
     /// The number as an expression, whose names `resolve` explains.
-    pub fn compile(&self, resolve: &dyn Fn(&str) -> Result<Symbol, Error>) -> Result<Expr, Error> {
+    pub(crate) fn compile(
+        &self,
+        resolve: &dyn Fn(&str) -> Result<Symbol, Error>,
+    ) -> Result<Expr, Error> {
         match self {
             Self::Literal(value) => Ok(i128::from(*value).into()),
             Self::Expression(text) => Expr::compile(text, resolve),

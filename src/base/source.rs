@@ -25,7 +25,7 @@ pub struct Source {
 
 impl Source {
     /// The largest file that [`Source::read`] accepts.
-    pub const MAX_BYTES: u64 = 64 << 20;
+    pub(crate) const MAX_BYTES: u64 = 64 << 20;
 
     /// Reads UTF-8 text, or UTF-16 if a byte-order mark says so.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
@@ -82,12 +82,12 @@ impl Source {
     }
 
     /// Whether the text is JSON, which unlike TOML starts with a brace.
-    pub fn is_json(&self) -> bool {
+    pub(crate) fn is_json(&self) -> bool {
         self.text.trim_start().starts_with('{')
     }
 
     /// The byte offset of a line and a column, both counted from 1.
-    pub fn offset(&self, line: usize, column: usize) -> usize {
+    pub(crate) fn offset(&self, line: usize, column: usize) -> usize {
         let lines_before = self.text.split_inclusive('\n').take(line.saturating_sub(1));
         lines_before.map(str::len).sum::<usize>() + column.saturating_sub(1)
     }
@@ -107,7 +107,7 @@ impl Source {
         }
     }
 
-    /// Points `error` at the innermost of its [keys](Error::key) that this TOML or JSON file holds.
+    /// Points `error` at the innermost of its keys that this TOML or JSON file holds.
     pub fn locate(&self, error: Error) -> Error {
         if self.is_json() {
             let stop = (1..=error.keys().len()).rev().find_map(|depth| {

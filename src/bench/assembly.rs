@@ -18,7 +18,7 @@ pub struct Assembly<'a> {
     /// The bench.
     pub bench: &'a Bench,
     /// The bench's file.
-    pub file: &'a BenchFile,
+    pub(crate) file: &'a BenchFile,
     /// The test to run.
     pub test: &'a Test,
     interfaces: Vec<Interface>,
@@ -47,7 +47,7 @@ impl<'a> Assembly<'a> {
     }
 
     /// Claims every interface that nothing has claimed and that `wanted` accepts.
-    pub fn claim_rest(&mut self, wanted: impl Fn(&Interface) -> bool) -> Vec<Interface> {
+    pub(crate) fn claim_rest(&mut self, wanted: impl Fn(&Interface) -> bool) -> Vec<Interface> {
         let rest =
             self.interfaces.iter().filter(|i| wanted(i) && self.claimed.insert(i.name.clone()));
         rest.cloned().collect()

@@ -27,7 +27,7 @@ fn benches() -> impl Iterator<Item = (&'static str, &'static Path)> {
 }
 
 /// The names of the bundled benches.
-pub fn bundled_names() -> Vec<&'static str> {
+pub(crate) fn bundled_names() -> Vec<&'static str> {
     benches().map(|(name, _)| name).collect()
 }
 

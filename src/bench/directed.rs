@@ -10,7 +10,7 @@ use crate::base::{Context, Error, Result, read_json, write_atomic, write_json};
 
 /// The file that `shrunk` names in a `[test.NAME]` table.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct DirectedTest {
+pub(crate) struct DirectedTest {
     version: u32,
     /// The rule that it broke when it was saved.
     pub rule: String,
@@ -73,7 +73,7 @@ impl Bench {
     }
 
     /// Where [`Bench::add_test`] would put a test called `name`, if it can add one.
-    pub fn home_for_test(&self, name: &str) -> Result<PathBuf> {
+    pub(crate) fn home_for_test(&self, name: &str) -> Result<PathBuf> {
         let home = self.source.folder().join(file_for(name));
         if !Path::new(&self.target.bench).is_file() {
             Err(Error::input(format!(
@@ -95,7 +95,7 @@ impl Bench {
     }
 
     /// Saves a test beside the bench file, and adds its table to the end of that file.
-    pub fn add_test(&self, name: &str, test: &DirectedTest) -> Result<()> {
+    pub(crate) fn add_test(&self, name: &str, test: &DirectedTest) -> Result<()> {
         let home = self.home_for_test(name)?;
         let path = self.source.path();
         let path = &path.canonicalize().map_err(|cause| Error::reading(path, cause))?;

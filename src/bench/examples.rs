@@ -12,7 +12,7 @@ static EXAMPLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/examples");
 static RUST: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/bench/rust_example");
 
 /// Where a Rust project gets Pinwright.
-pub enum Dependency {
+pub(crate) enum Dependency {
     /// From the registry, in this version.
     Released,
     /// From a git repository.
@@ -46,14 +46,14 @@ impl Dependency {
 }
 
 /// One example project.
-pub struct Example {
+pub(crate) struct Example {
     /// Its name.
     pub name: &'static str,
     files: Vec<(&'static Path, &'static [u8])>,
 }
 
 /// Every example, by name.
-pub fn all() -> Vec<Example> {
+pub(crate) fn all() -> Vec<Example> {
     let named = |folder: &'static Dir| Some((folder.path().to_str()?, folder));
     let folders = EXAMPLES.dirs().filter_map(named).filter(|(name, _)| *name != "rust");
     let mut all: Vec<_> = folders.chain([("rust", &RUST)]).map(Example::new).collect();
@@ -62,7 +62,7 @@ pub fn all() -> Vec<Example> {
 }
 
 /// The example called `name`.
-pub fn find(name: &str) -> Result<Example> {
+pub(crate) fn find(name: &str) -> Result<Example> {
     let mut all = all();
     Ok(all.swap_remove(lookup("example", name, all.iter().map(|example| example.name))?))
 }

@@ -11,7 +11,7 @@ use crate::base::{Context, Error, Failure, Result};
 /// An `[[expect]]` table: a known failure, which is reported once it no longer happens.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Expectation {
+pub(crate) struct Expectation {
     /// The rule that fails. It may hold one `*`.
     pub rule: String,
     /// Why this is accepted for now.

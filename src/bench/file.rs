@@ -23,7 +23,7 @@ use crate::vip::{
 /// A Pinwright bench: a design, how to drive it and what to check.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
-pub struct BenchFile {
+pub(crate) struct BenchFile {
     /// The version of this format: 1.
     pub version: Option<u32>,
     /// How many cycles the random traffic of a run lasts; 50000 by default.
@@ -107,7 +107,7 @@ impl BenchFile {
 /// The `[design]` table. Paths start from the folder of the bench file.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
-pub struct DesignSection {
+pub(crate) struct DesignSection {
     /// The module under test. Needed only if several are not instantiated.
     pub top: Option<String>,
     /// SystemVerilog and Verilog files, and C or C++ files for DPI.
@@ -136,7 +136,7 @@ pub struct DesignSection {
 /// The value of a parameter or macro.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a number, a string, true or false")]
-pub enum Scalar {
+pub(crate) enum Scalar {
     /// Stands for 1 or 0.
     Flag(bool),
     /// A whole number.
@@ -181,7 +181,7 @@ impl DesignSection {
 /// A `[test.NAME]` table: it changes the test of that name, or makes a new one from another.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
-pub struct TestConfig {
+pub(crate) struct TestConfig {
     /// For a new test, the one that it starts from; by default the first.
     pub like: Option<String>,
     /// The file of a shrunk run, from `pinwright shrink`. The test repeats that run.
@@ -209,4 +209,32 @@ pub struct TestConfig {
     pub frer: Option<FrerAttributes>,
     /// More plusargs.
     pub plusargs: OneOrMany<String>,
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn the_bench_files_of_the_manual_and_their_parts_parse() {
+        let keys = BenchFile::schema();
+        let keys = keys.get("properties").unwrap().as_object().unwrap();
+        let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap();
+        let files = files.map(|file| file.unwrap().path());
+        let mut parsed = 0;
+        for page in files.filter(|file| file.extension().is_some_and(|kind| kind == "md")) {
+            let text = fs::read_to_string(&page).unwrap();
+            for block in text.split("```").filter_map(|block| block.strip_prefix("toml\n")) {
+                let table: toml::Table = block.parse().unwrap_or_else(|e| panic!("{page:?}: {e}"));
+                // The others are manifests, generator configurations or the inside of a table.
+                if table.keys().all(|key| keys.contains_key(key)) {
+                    BenchFile::parse(&Source::new(&page, block)).unwrap_or_else(|e| panic!("{e}"));
+                    parsed += 1;
+                }
+            }
+        }
+        assert!(parsed >= 20, "only {parsed} blocks were recognised");
+    }
 }

@@ -7,6 +7,8 @@ mod areas;
 mod assembly;
 mod bundled;
 mod code;
+#[cfg(test)]
+mod damage;
 mod directed;
 mod evidence;
 #[cfg(feature = "cli")]
@@ -15,6 +17,7 @@ mod expect;
 mod file;
 mod frozen;
 mod hierarchy;
+#[cfg(feature = "cli")]
 mod infer;
 mod open;
 mod record;
@@ -25,16 +28,17 @@ mod unchecked;
 
 pub use areas::Memories;
 pub use assembly::Assembly;
-pub use bundled::bundled_names;
-pub use directed::DirectedTest;
-pub use evidence::{EXPORT_FILE, Excerpt, GTKWAVE_FILE, SURFER_FILE, Sample, Trace};
-pub use expect::Expectation;
-pub use file::{BenchFile, DesignSection, TestConfig};
+pub(crate) use bundled::bundled_names;
+pub(crate) use directed::DirectedTest;
+pub(crate) use evidence::{EXPORT_FILE, Excerpt, GTKWAVE_FILE, SURFER_FILE, Trace};
+pub(crate) use expect::Expectation;
+pub(crate) use file::{BenchFile, TestConfig};
 pub(crate) use frozen::Frozen;
-pub use hierarchy::{InstanceConfig, ModuleConfig};
-pub use infer::Inferred;
+#[cfg(feature = "cli")]
+pub(crate) use infer::Inferred;
 pub use open::{Bench, Target, Test};
 pub use record::{RunRecord, RunSpec};
 pub use run::Keep;
 pub use rust::{DesignPins, Fixture, RustBench};
-pub use summary::{FailedRun, FailureGroup, Summary};
+pub(crate) use summary::FailureGroup;
+pub use summary::{FailedRun, Summary};

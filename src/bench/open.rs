@@ -65,7 +65,7 @@ pub struct Test {
     /// Its name.
     pub name: String,
     /// The built-in test that it is, or is made from.
-    pub kind: String,
+    pub(crate) kind: String,
     /// What it is for.
     pub about: String,
     /// Whether it resets the design in mid-traffic.
@@ -75,25 +75,25 @@ pub struct Test {
     /// Whether it is directed: it has no random traffic for `--cycles` to lengthen.
     pub directed: bool,
     /// Its table in the bench file, or an empty one.
-    pub config: TestConfig,
+    pub(crate) config: TestConfig,
     /// The shrunk run that it repeats, whatever the seed.
-    pub saved: Option<super::DirectedTest>,
+    pub(crate) saved: Option<super::DirectedTest>,
 }
 
 impl Test {
     /// A built-in test with random traffic.
-    pub fn random(name: &str, about: &str) -> Self {
+    pub(crate) fn random(name: &str, about: &str) -> Self {
         Self { name: name.into(), kind: name.into(), about: about.into(), ..Self::default() }
     }
 
     /// A built-in test that lasts as long as its sequences do.
-    pub fn directed(name: &str, about: &str) -> Self {
+    pub(crate) fn directed(name: &str, about: &str) -> Self {
         Self { directed: true, ..Self::random(name, about) }
     }
 
     /// Adds resets in mid-traffic.
     #[must_use]
-    pub fn with_resets(self) -> Self {
+    pub(crate) fn with_resets(self) -> Self {
         Self { resets: true, ..self }
     }
 }
@@ -105,9 +105,9 @@ pub struct Bench {
     /// How to open it again from any folder.
     pub target: Target,
     /// What its file says.
-    pub file: BenchFile,
+    pub(crate) file: BenchFile,
     /// Its file, for errors that point into it.
-    pub source: Source,
+    pub(crate) source: Source,
     /// Its design, compiled as [`Bench::open`] was asked to.
     pub library: Library,
     /// Its registers, if it describes any.
@@ -190,7 +190,7 @@ impl Bench {
     }
 
     /// The tests called `names`, or with none given, all that are not skipped.
-    pub fn select(&self, names: &[String]) -> Result<Vec<&Test>> {
+    pub(crate) fn select(&self, names: &[String]) -> Result<Vec<&Test>> {
         if !names.is_empty() {
             return names.iter().map(|name| self.test(name)).collect();
         }
@@ -205,7 +205,7 @@ impl Bench {
     }
 
     /// Identifies the text of the bench file, and the code of a Rust bench.
-    pub fn file_hash(&self) -> String {
+    pub(crate) fn file_hash(&self) -> String {
         let mut hash = blake3::Hasher::new();
         hash.update(self.source.text().as_bytes()).update(RustBench::code_hash());
         hash.finalize().to_hex()[..16].to_owned()

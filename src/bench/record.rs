@@ -21,10 +21,10 @@ pub struct RunSpec {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cycles: Option<u64>,
     /// What shrinking changed.
-    pub edits: Edits,
+    pub(crate) edits: Edits,
     /// What steering changed.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub weights: Weights,
+    pub(crate) weights: Weights,
 }
 
 impl RunSpec {
@@ -50,23 +50,23 @@ pub struct RunRecord {
     pub file_hash: String,
     /// The failures that the bench file expected.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub expect: Vec<super::Expectation>,
+    pub(crate) expect: Vec<super::Expectation>,
     /// Which run it was.
     pub spec: RunSpec,
     /// How it went.
     pub outcome: Outcome,
     /// How many transactions each stream handed out.
-    pub transactions: BTreeMap<String, u64>,
+    pub(crate) transactions: BTreeMap<String, u64>,
     /// The sources of gaps and stalls.
-    pub paces: BTreeSet<String>,
+    pub(crate) paces: BTreeSet<String>,
     /// The weighted choices that it made, for steering. They are not stored.
     #[serde(skip)]
-    pub knobs: Vec<KnobInfo>,
+    pub(crate) knobs: Vec<KnobInfo>,
 }
 
 impl RunRecord {
     /// The version of the format that this release writes.
-    pub const VERSION: u32 = 1;
+    pub(crate) const VERSION: u32 = 1;
     const FILE: &str = "run.json";
 
     /// Reads the record in a run's folder.
@@ -85,7 +85,7 @@ impl RunRecord {
     }
 
     /// Writes the record into a run's folder.
-    pub fn save(&self, run: &Path) -> Result<()> {
+    pub(crate) fn save(&self, run: &Path) -> Result<()> {
         write_json(&run.join(Self::FILE), self)
     }
 }

@@ -25,7 +25,7 @@ pub struct Keep {
     pub waves: Option<Range<Time>>,
     /// The time at which the transaction log starts.
     pub log_from: Option<Time>,
-    /// The earliest time in its [`Excerpt`](super::Excerpt).
+    /// The earliest time in the excerpt of its waves that reports draw.
     pub excerpt_from: Option<Time>,
     /// Whether it is written as a standalone SystemVerilog bench.
     pub export: bool,
@@ -33,7 +33,7 @@ pub struct Keep {
 
 impl Bench {
     /// The folder below `out` that belongs to a run.
-    pub fn run_folder(&self, out: &Path, spec: &RunSpec) -> PathBuf {
+    pub(crate) fn run_folder(&self, out: &Path, spec: &RunSpec) -> PathBuf {
         run_folder(out, &self.name, &self.target, spec)
     }
 

@@ -69,7 +69,7 @@ pub struct FailedRun {
 
 /// Failures that seem to have one cause.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FailureGroup<'a> {
+pub(crate) struct FailureGroup<'a> {
     /// The bench and the rule, and for an assertion or a panic its place in the source.
     pub cause: String,
     /// Its runs. The first is the one that failed soonest, and so the best to debug.
@@ -148,12 +148,12 @@ impl Summary {
     }
 
     /// The unexpected failures by cause, the largest group first.
-    pub fn groups(&self) -> Vec<FailureGroup<'_>> {
+    pub(crate) fn groups(&self) -> Vec<FailureGroup<'_>> {
         group(&self.failures)
     }
 
     /// The same for the expected failures.
-    pub fn expected_groups(&self) -> Vec<FailureGroup<'_>> {
+    pub(crate) fn expected_groups(&self) -> Vec<FailureGroup<'_>> {
         group(&self.expected)
     }
 }

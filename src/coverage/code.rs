@@ -113,7 +113,7 @@ impl CodeFile {
 impl CodeCoverage {
     /// The points of a model, with no hits. Each is given by the position of its counter and its
     /// key in Verilator's coverage format.
-    pub fn new(keys: &[(usize, String)]) -> Self {
+    pub(crate) fn new(keys: &[(usize, String)]) -> Self {
         let mut files: BTreeMap<String, BTreeMap<CodePoint, Vec<usize>>> = BTreeMap::new();
         for (counter, key) in keys {
             let (file, point) = parse_key(key);
@@ -159,7 +159,7 @@ impl CodeCoverage {
     }
 
     /// Takes points out of the goal. `which` is `FILE[:LINE[-LINE]] [KIND [NAME]]`.
-    pub fn exclude(&mut self, which: &str, reason: &str) -> Result<()> {
+    pub(crate) fn exclude(&mut self, which: &str, reason: &str) -> Result<()> {
         if reason.trim().is_empty() {
             return Err(Error::input(format!("the exclusion of `{which}` needs a reason")));
         }

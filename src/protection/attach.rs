@@ -121,7 +121,7 @@ pub fn attach(
 }
 
 /// Attaches the same interfaces with no traffic, for a test of something else in the design.
-pub fn attach_idle(
+pub(crate) fn attach_idle(
     env: &mut Env,
     config: &ProtectionConfig,
     function: &Function,

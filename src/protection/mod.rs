@@ -19,7 +19,8 @@ mod preset;
 mod relay;
 mod streams;
 
-pub use attach::{Function, attach, attach_idle};
+pub(crate) use attach::attach_idle;
+pub use attach::{Function, attach};
 pub use config::{CommandConfig, EgressConfig, PinMap, ProtectionConfig};
 pub use method::*;
 pub use ports::Wirings;

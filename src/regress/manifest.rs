@@ -39,7 +39,7 @@ pub(super) struct Part {
 
 /// The coverage that a regression must reach to pass, in percent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Goals {
+pub(crate) struct Goals {
     /// Of the bins of all cover points.
     pub functional: Option<f64>,
     /// Of all code coverage points.
@@ -48,7 +48,7 @@ pub struct Goals {
 
 /// One of several equal parts of a regression.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Shard {
+pub(crate) struct Shard {
     pub(super) of: u16,
     /// From 1.
     pub(super) number: u16,

@@ -14,7 +14,7 @@ use crate::base::{Error, Result, write_atomic};
 
 /// Joins results folders into `out`, which may be one of them. Their order does not matter, and a
 /// run that is in several counts once. `goals` replace any that the folders had.
-pub fn merge(folders: &[PathBuf], out: &Path, goals: Goals) -> Result<Totals> {
+pub(crate) fn merge(folders: &[PathBuf], out: &Path, goals: Goals) -> Result<Totals> {
     let mut manifest =
         Manifest { version: Manifest::VERSION, goals, merged: true, ..Manifest::default() };
     let mut journals = Vec::new();

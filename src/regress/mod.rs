@@ -1,7 +1,4 @@
-//! Many runs: worker processes, the results folder, merging, closure, ranking and Slurm.
-//!
-//! [`regress`] runs a regression, [`merge`] joins several, and [`Results::load`] reads what they
-//! left. A [`Worker`] does single runs that may crash or hang.
+//! Regressions. [`Results::load`] reads the folder that `pinwright regress` or `merge` left.
 
 mod bins;
 mod closure;
@@ -27,19 +24,17 @@ mod store;
 mod tally;
 mod worker;
 
-pub use manifest::{Goals, Shard};
-pub use merge::merge;
-pub use plan::{Closure, Options};
-pub use process::{CRASH, FLOOD, TIMEOUT};
-pub use rank::{Ranking, rank};
-pub use replay::{Replay, ReplayOptions, replay, write_excerpt};
+pub(crate) use manifest::{Goals, Shard};
+pub(crate) use merge::merge;
+pub(crate) use plan::{Closure, Options};
+pub(crate) use rank::rank;
+pub(crate) use replay::{ReplayOptions, replay, write_excerpt};
 pub use results::{CurvePoint, Results, RunResult, Verdict};
-#[doc(hidden)]
-pub use serve::serve;
-pub use session::{Observer, Progress, regress};
-pub use shrink::{DIRECTED_FILE, SHRUNK_FOLDER, ShrinkOptions, Shrunk, shrink};
-pub use slurm::SlurmOptions;
-#[doc(hidden)]
-pub use slurm_task::run_slurm_task;
-pub use tally::{BenchResults, Totals};
-pub use worker::Worker;
+pub(crate) use serve::serve;
+pub(crate) use session::{Observer, Progress, regress};
+pub(crate) use shrink::{DIRECTED_FILE, SHRUNK_FOLDER, ShrinkOptions, Shrunk, shrink};
+pub(crate) use slurm::SlurmOptions;
+pub(crate) use slurm_task::run_slurm_task;
+pub use tally::BenchResults;
+pub(crate) use tally::Totals;
+pub(crate) use worker::Worker;

@@ -14,7 +14,7 @@ use crate::bench::{Bench, RunSpec};
 
 /// What to run. All of it but the budget of time is the same on any number of workers.
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub(crate) struct Options {
     /// The tests to run, in each bench that has them; by default all that are not skipped.
     pub tests: Vec<String>,
     /// How many seeds each test gets. With `closure` it is a budget.
@@ -51,7 +51,7 @@ pub struct Options {
 
 /// How to close coverage.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Closure {
+pub(crate) struct Closure {
     /// Whether to try new seeds only, and leave the weights alone.
     pub blind: bool,
     /// How many runs a round has, if it is not to grow by itself.

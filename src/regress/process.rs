@@ -17,11 +17,11 @@ use super::protocol::{Reply, Request, Subject, send};
 use crate::base::{Error, Failure, Result, Time};
 
 /// The rule of a run whose process died.
-pub const CRASH: &str = "CRASH";
+pub(crate) const CRASH: &str = "CRASH";
 /// The rule of a run that went past its time limit, or hung.
-pub const TIMEOUT: &str = "TIMEOUT";
+pub(crate) const TIMEOUT: &str = "TIMEOUT";
 /// The rule of a run that printed without end.
-pub const FLOOD: &str = "FLOOD";
+pub(crate) const FLOOD: &str = "FLOOD";
 
 /// With no time limit, a run has hung if simulated time stands still for this many seconds.
 const HANG_SECONDS: u32 = 60;

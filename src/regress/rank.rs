@@ -15,7 +15,7 @@ use crate::bench::RunSpec;
 
 /// What ranking kept.
 #[derive(Clone, Copy, Debug, Serialize)]
-pub struct Ranking {
+pub(crate) struct Ranking {
     /// How many runs are on the list.
     pub runs: usize,
     /// How many cycles they simulate.
@@ -61,7 +61,7 @@ impl Candidate {
 
 /// Writes to `list` the fewest passing runs that it can find in a results folder that hit every
 /// bin and code coverage point that any did. Those that add most come first.
-pub fn rank(folder: &Path, list: &Path) -> Result<Ranking> {
+pub(crate) fn rank(folder: &Path, list: &Path) -> Result<Ranking> {
     let manifest = Manifest::load(folder)?
         .ok_or_else(|| Error::input(format!("there are no results in {}", folder.display())))?;
     // For each bench, the point that each counter adds to. Bins are numbered after all points.

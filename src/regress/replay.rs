@@ -12,7 +12,7 @@ pub(super) const EXCERPT_CYCLES: u64 = 20_000;
 
 /// What a replay writes.
 #[derive(Clone, Copy, Debug)]
-pub struct ReplayOptions {
+pub(crate) struct ReplayOptions {
     /// How many cycles before the failure the waves start; `None` for the whole run.
     pub window: Option<u64>,
     /// The same for the transaction log.
@@ -25,7 +25,7 @@ pub struct ReplayOptions {
 
 /// A repeated run.
 #[derive(Clone, Debug)]
-pub struct Replay {
+pub(crate) struct Replay {
     /// How it went this time.
     pub record: RunRecord,
     /// What differs from the recorded run, one sentence each.
@@ -34,7 +34,7 @@ pub struct Replay {
 
 /// Repeats the run of `recorded` on `bench`, which was opened for waves, and writes its files into
 /// `folder`. If nothing has changed, it must end exactly as it did before.
-pub fn replay(
+pub(crate) fn replay(
     bench: &Bench,
     recorded: &RunRecord,
     folder: &Path,
@@ -64,7 +64,7 @@ pub fn replay(
 }
 
 /// Repeats a run only to write its [`Excerpt`](crate::bench::Excerpt), which needs no waves.
-pub fn write_excerpt(
+pub(crate) fn write_excerpt(
     bench: &Bench,
     recorded: &RunRecord,
     folder: &Path,

@@ -22,7 +22,7 @@ use crate::{sim, vip};
 /// Does the runs that the parent asks for. Its socket is standard input, which leaves standard
 /// output and error to the design.
 #[doc(hidden)]
-pub fn serve() -> Result<()> {
+pub(crate) fn serve() -> Result<()> {
     let failed = |cause| Error::input(format!("only Pinwright itself starts workers: {cause}"));
     let socket = take_socket().map_err(failed)?;
     let replies = Replies(Arc::new(Mutex::new(socket.try_clone().map_err(failed)?)));

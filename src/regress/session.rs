@@ -24,7 +24,7 @@ use crate::coverage::Share;
 
 /// How far a regression is.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Progress {
+pub(crate) struct Progress {
     /// The runs that have a result, with those from before a resume.
     pub done: u64,
     /// How many there will be, unless coverage decides that.
@@ -34,7 +34,7 @@ pub struct Progress {
 }
 
 /// Shows a regression as it goes.
-pub trait Observer {
+pub(crate) trait Observer {
     /// Called after each run, and several times a second. `coverage` costs time to call.
     fn progress(&mut self, progress: Progress, coverage: &dyn Fn() -> Share);
     /// A run has failed unexpectedly.
@@ -46,7 +46,7 @@ pub trait Observer {
 /// Runs a regression of `benches`. It stops soon after `signal` is set to anything but 0.
 ///
 /// Its workers are this program, which must hand its arguments to Pinwright's command line.
-pub fn regress(
+pub(crate) fn regress(
     benches: &[Bench],
     options: &Options,
     observer: &mut dyn Observer,

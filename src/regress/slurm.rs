@@ -17,7 +17,7 @@ use crate::base::{Error, Result, write_atomic};
 
 /// How to use a Slurm cluster.
 #[derive(Clone, Debug, Default)]
-pub struct SlurmOptions {
+pub(crate) struct SlurmOptions {
     /// More arguments for `sbatch`.
     pub arguments: Vec<String>,
     /// How many runs a task does.

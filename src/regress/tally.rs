@@ -26,7 +26,7 @@ pub struct BenchResults {
 
 /// The verdict of a regression or a merge.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Totals {
+pub(crate) struct Totals {
     /// The totals and the failures.
     pub summary: Summary,
     /// The coverage of each bench, in the order of their labels.

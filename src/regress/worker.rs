@@ -9,7 +9,7 @@ use crate::bench::{Bench, Keep, RunRecord, RunSpec};
 
 /// Does the runs of one bench in another process, so that a crash or a hang is a failure like any
 /// other. That process is this program, which must hand its arguments to Pinwright's command line.
-pub struct Worker {
+pub(crate) struct Worker {
     subjects: [Subject; 1],
     process: Option<Process>,
 }

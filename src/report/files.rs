@@ -10,11 +10,11 @@ use crate::base::{Error, Result, write_atomic};
 use crate::regress::{Results, RunResult, Verdict};
 
 /// Makes sure that the folder of a failed run holds its excerpt, or says why it cannot.
-pub type Rerun<'a> = &'a dyn Fn(&Path) -> Result<(), String>;
+pub(crate) type Rerun<'a> = &'a dyn Fn(&Path) -> Result<(), String>;
 
 /// Writes `report.html`, `report.json`, `junit.xml` and, if there is code coverage, `lcov.info`.
 /// Returns their paths.
-pub fn write(results: &Results, folder: &Path, rerun: Rerun) -> Result<Vec<PathBuf>> {
+pub(crate) fn write(results: &Results, folder: &Path, rerun: Rerun) -> Result<Vec<PathBuf>> {
     let [page, data, cases, lines] =
         ["report.html", "report.json", "junit.xml", "lcov.info"].map(|name| folder.join(name));
     write_atomic(&data, |out| write_json(results, out))?;

@@ -6,7 +6,7 @@ use crate::bench::{FailureGroup, Summary};
 use crate::coverage::Share;
 
 /// The verdict and totals. Commands add keys of their own.
-pub fn summary(summary: &Summary) -> Value {
+pub(crate) fn summary(summary: &Summary) -> Value {
     json!({
         "status": if summary.is_pass() { "pass" } else { "fail" },
         "passed": summary.passed,

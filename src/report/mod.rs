@@ -2,20 +2,22 @@
 
 mod files;
 mod html;
-pub mod json;
+pub(crate) mod json;
 mod junit;
 mod lcov;
-pub mod story;
-pub mod terminal;
+pub(crate) mod story;
+pub(crate) mod terminal;
+#[cfg(test)]
+mod tests;
 
-pub use files::{Rerun, write};
+pub(crate) use files::{Rerun, write};
 
 use std::path::Path;
 
 use crate::bench::RustBench;
 
 /// The shell command that applies a subcommand such as `replay` to a run's folder.
-pub fn command_for(subcommand: &str, run: &Path) -> String {
+pub(crate) fn command_for(subcommand: &str, run: &Path) -> String {
     let program = RustBench::program().unwrap_or(Path::new("pinwright"));
     format!("{} {subcommand} {}", quoted(program), quoted(run))
 }

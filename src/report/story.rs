@@ -15,7 +15,7 @@ const FIRST_ROWS: usize = 12;
 const LAST_ROWS: usize = 36;
 
 /// Where the results of shrinking went.
-pub struct Saved<'a> {
+pub(crate) struct Saved<'a> {
     /// The shrunk run's folder.
     pub folder: &'a Path,
     /// The directed test's file.
@@ -25,7 +25,7 @@ pub struct Saved<'a> {
 }
 
 /// How far a run shrank, what is left of it, and what to do next.
-pub fn shrunk(shrunk: &Shrunk, elapsed: Duration, saved: &Saved) -> String {
+pub(crate) fn shrunk(shrunk: &Shrunk, elapsed: Duration, saved: &Saved) -> String {
     let Shrunk { record, before, after, cycles_before, runs, .. } = shrunk;
     let [before, after, cycles_before, cycles, runs] =
         [*before, *after, *cycles_before, record.outcome.cycles, *runs].map(HumanCount);
@@ -60,7 +60,7 @@ pub fn shrunk(shrunk: &Shrunk, elapsed: Duration, saved: &Saved) -> String {
 }
 
 /// The commands that open the waves of a run in each viewer.
-pub fn viewers(record: &RunRecord, folder: &Path) -> Vec<String> {
+pub(crate) fn viewers(record: &RunRecord, folder: &Path) -> Vec<String> {
     let files = &record.outcome.findings.artifacts;
     let path = |name: &str| quoted(&folder.join(name));
     let commands = |waves: &String| {

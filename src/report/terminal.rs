@@ -18,7 +18,7 @@ const OUTPUT_LINES: usize = 20;
 const SEEDS: usize = 10;
 
 /// One run: its verdict, its notes and files, and if it failed, why and how to replay it.
-pub fn run(record: &RunRecord, dir: &Path) -> String {
+pub(crate) fn run(record: &RunRecord, dir: &Path) -> String {
     let RunRecord { name, spec, outcome, .. } = record;
     let verdict = if outcome.failure.is_some() { "FAIL" } else { "pass" };
     let (cycles, checks) = (HumanCount(outcome.cycles), HumanCount(outcome.checks));
@@ -40,7 +40,7 @@ pub fn run(record: &RunRecord, dir: &Path) -> String {
 }
 
 /// The rule, the time, expected against actual, and the command that replays a failed run.
-pub fn failure(failure: &Failure, dir: &Path) -> Vec<String> {
+pub(crate) fn failure(failure: &Failure, dir: &Path) -> Vec<String> {
     let Failure { rule, message, time, cycle, .. } = failure;
     let mut lines = vec![format!("{rule} at {time}, cycle {cycle}")];
     lines.extend(message.lines().map(|line| format!("  {line}")));
@@ -49,7 +49,7 @@ pub fn failure(failure: &Failure, dir: &Path) -> Vec<String> {
 }
 
 /// Each group of failures, with the run that is best to debug.
-pub fn groups(summary: &Summary) -> Vec<String> {
+pub(crate) fn groups(summary: &Summary) -> Vec<String> {
     let describe = |FailureGroup { cause, runs }: FailureGroup| {
         let mut seeds: Vec<String> = runs.iter().take(SEEDS).map(|r| r.seed.to_string()).collect();
         seeds.extend((runs.len() > SEEDS).then(|| "...".to_owned()));
@@ -67,7 +67,7 @@ pub fn groups(summary: &Summary) -> Vec<String> {
 
 /// The code that no passing run reached, as `[exclude_code]` takes it. The bits of a signal, and
 /// the copies of a point for other parameters, share a line.
-pub fn code_holes(benches: &[BenchResults]) -> Vec<String> {
+pub(crate) fn code_holes(benches: &[BenchResults]) -> Vec<String> {
     let mut lines = Vec::new();
     for BenchResults { label, code, .. } in benches {
         let mut holes: IndexMap<String, Vec<&str>> = IndexMap::new();
@@ -89,7 +89,7 @@ pub fn code_holes(benches: &[BenchResults]) -> Vec<String> {
 }
 
 /// The totals, the waivers and the verdict. `elapsed` is the time spent simulating, if known.
-pub fn summary(summary: &Summary, elapsed: impl Into<Option<Duration>>) -> String {
+pub(crate) fn summary(summary: &Summary, elapsed: impl Into<Option<Duration>>) -> String {
     let counts = summary.counts.iter().map(|(name, &count)| (name.as_str(), count));
     let counts = counts.chain([("checks", summary.checks), ("cycles", summary.cycles)]);
     let totals: Vec<String> =

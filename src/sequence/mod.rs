@@ -18,4 +18,5 @@ mod register_tests;
 pub use closure::{CoverageWorker, Round};
 pub use database::{LearningDatabase, Record};
 pub use frames::FrameSequencer;
-pub use register_tests::{register_tests, test_registers};
+pub(crate) use register_tests::register_tests;
+pub use register_tests::test_registers;

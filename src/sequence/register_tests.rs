@@ -35,7 +35,7 @@ pub async fn test_registers(registers: &Registers, test: RegisterTest) -> Result
 }
 
 /// The ready-made tests that have something to compare in `map`.
-pub fn register_tests(map: &RegisterMap) -> impl Iterator<Item = RegisterTest> {
+pub(crate) fn register_tests(map: &RegisterMap) -> impl Iterator<Item = RegisterTest> {
     RegisterTest::EACH.into_iter().filter(|&test| {
         subjects(map, test).flat_map(|location| map.fields(location)).any(|(_, field)| {
             let resets = field.reset.is_some() && field.takes_part_in(RegisterTest::Reset);

@@ -90,7 +90,7 @@ impl Library {
     }
 
     /// The same for an instance whose ports are probed, by its path. The top's path is empty.
-    pub fn parameters_of(&self, instance: &str) -> Vec<(String, i128)> {
+    pub(crate) fn parameters_of(&self, instance: &str) -> Vec<(String, i128)> {
         let built = &self.0.built;
         let parameters = built.instances.get(instance).map_or(&built.parameters, |i| &i.parameters);
         let no_names = |name: &str| Err(Error::input(name));
@@ -138,7 +138,7 @@ impl Library {
 
 /// A design that a build script linked into this program.
 #[doc(hidden)]
-pub struct Linked {
+pub(crate) struct Linked {
     table: &'static pinwright_table,
     description: &'static str,
 }
@@ -167,7 +167,7 @@ const BUNDLED: &[Bundled] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
 
 /// A bundled design with its default parameters, by the name of its bench file. `None` if
 /// `VERILATOR` names another Verilator than the one that it was compiled with.
-pub fn linked(name: &str) -> Option<Library> {
+pub(crate) fn linked(name: &str) -> Option<Library> {
     let named = std::env::var("VERILATOR").ok().filter(|path| !path.is_empty());
     if named.is_some() && named.as_deref() != option_env!("VERILATOR") {
         return None;

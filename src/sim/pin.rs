@@ -121,7 +121,7 @@ impl Pin {
     }
 
     /// The position of its lowest bit in `whole`, if it is a part of that pin or all of it.
-    pub fn offset_in(&self, whole: &Pin) -> Option<u32> {
+    pub(crate) fn offset_in(&self, whole: &Pin) -> Option<u32> {
         let place = |pin: &Pin| pin.address.addr() as u128 * 8 + u128::from(pin.shift);
         let offset = u32::try_from(place(self).checked_sub(place(whole))?).ok()?;
         (offset.checked_add(self.width)? <= whole.width).then_some(offset)

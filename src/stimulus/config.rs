@@ -13,7 +13,7 @@ use crate::base::{Number, OneOrMany, Result, Source};
 /// What the stimulus generator writes: the layout of a vector, and entries that each make some.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct StimulusConfig {
+pub(crate) struct StimulusConfig {
     /// Where an editor finds this schema.
     #[serde(rename = "$schema")]
     pub schema: Option<String>,
@@ -59,7 +59,7 @@ impl Default for AxiWidths {
 /// The names of the fields that play the parts of AXI's address, size and length.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Addressing {
+pub(crate) struct Addressing {
     /// The byte address.
     pub address: String,
     /// The base-2 logarithm of the bytes in a beat.
@@ -71,7 +71,7 @@ pub struct Addressing {
 /// A run of vectors under one set of constraints.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Entry {
+pub(crate) struct Entry {
     /// How many vectors: a number, or a range to draw it from. The default is 1.
     pub count: Option<OneOrMany<Number>>,
     /// When they launch. By default each follows the one before as soon as it can.
@@ -91,7 +91,7 @@ pub struct Entry {
 /// Launch times, in clock cycles from the end of reset.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Launch {
+pub(crate) struct Launch {
     /// The time of the entry's first vector, or a list with the time of each.
     pub at: Option<OneOrMany<Number>>,
     /// The cycles from one launch to the next.
@@ -104,7 +104,7 @@ pub struct Launch {
 /// is given. Any number may be an expression over other fields, `index` and `sub`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Distribution {
+pub(crate) struct Distribution {
     /// Uniform over `[low, high]`, or over a list of such ranges.
     pub random: Option<Vec<OneOrMany<Number>>>,
     /// Uniform over these values.
@@ -124,7 +124,7 @@ pub struct Distribution {
 /// One choice of a weighted field. Exactly one of `value`, `range` and `bounds` is given.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Weighted {
+pub(crate) struct Weighted {
     /// The share of the draws that the whole choice gets.
     pub weight: Number,
     /// A single value.
@@ -135,9 +135,9 @@ pub struct Weighted {
     pub bounds: Option<Vec<Number>>,
 }
 
-/// A [`Distribution`], which a file may shorten to a value or to what `random` takes.
+/// How a field's values are drawn, as a file states it. See `docs/stimulus.md`.
 #[derive(Clone, Debug)]
-pub struct Constraint(pub Distribution);
+pub struct Constraint(pub(crate) Distribution);
 
 // Written out because an untagged enum would lose the place and the cause of an error.
 impl<'de> Deserialize<'de> for Constraint {

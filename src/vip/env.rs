@@ -154,7 +154,7 @@ impl Env {
     }
 
     /// The channels with these names. `port` also stands for `port0`, `port1` and so on.
-    pub fn channels_called(&self, names: &[String]) -> Result<Vec<ChannelId>> {
+    pub(crate) fn channels_called(&self, names: &[String]) -> Result<Vec<ChannelId>> {
         let mut found = Vec::new();
         for name in names {
             let numbered = (0..).map_while(|index| self.channel(&format!("{name}{index}")).ok());
@@ -191,7 +191,7 @@ impl Env {
 
     /// Calls `look` as `clock` falls out of reset, while the pins are still as its rising edge left
     /// them. It must only read them.
-    pub fn before_drive(&mut self, clock: ClockId, look: impl Fn() + 'static) {
+    pub(crate) fn before_drive(&mut self, clock: ClockId, look: impl Fn() + 'static) {
         self.early.push((clock.bit(), Box::new(look)));
     }
 
@@ -230,7 +230,7 @@ impl Env {
     }
 
     /// Hands each line of the transaction log to `sink`, from time `from` on.
-    pub fn keep_log(&mut self, from: Time, mut sink: impl FnMut(LogEntry) + 'static) {
+    pub(crate) fn keep_log(&mut self, from: Time, mut sink: impl FnMut(LogEntry) + 'static) {
         let run = &self.cx.run.0;
         run.log_from.set(from.min(run.log_from.get()));
         run.log.borrow_mut().push(Box::new(move |entry| {

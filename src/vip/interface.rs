@@ -81,7 +81,7 @@ pub struct InterfaceConfig {
 
 impl InterfaceConfig {
     /// The most interfaces that `count` makes.
-    pub const MAX_COUNT: u64 = 1024;
+    pub(crate) const MAX_COUNT: u64 = 1024;
 
     /// An interface whose pins are `prefix` and the bus's names for its signals.
     pub fn new(bus: &str, role: Role, prefix: &str) -> Self {
@@ -159,7 +159,7 @@ impl Interface {
     }
 
     /// Says that `error` lies in this interface's table, for the line in the bench file.
-    pub fn blame(&self, error: Error) -> Error {
+    pub(crate) fn blame(&self, error: Error) -> Error {
         if error.keys().first().is_some_and(|key| key == "interface") {
             return error;
         }
@@ -167,7 +167,10 @@ impl Interface {
     }
 
     /// Refuses an entry of `pins` that is none of the bus's `signals`.
-    pub fn check_signals<'a>(&self, signals: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
+    pub(crate) fn check_signals<'a>(
+        &self,
+        signals: impl Iterator<Item = &'a str> + Clone,
+    ) -> Result<()> {
         let is_known = |name: &&String| signals.clone().any(|s| s.eq_ignore_ascii_case(name));
         match self.config.pins.keys().find(|name| !is_known(name)) {
             Some(name) => {
@@ -216,7 +219,7 @@ impl Interface {
     }
 
     /// Whether `pins` says that the design lacks this signal.
-    pub fn leaves_out(&self, signal: &str) -> bool {
+    pub(crate) fn leaves_out(&self, signal: &str) -> bool {
         self.config.pins.iter().any(|(key, pin)| key.eq_ignore_ascii_case(signal) && pin.is_empty())
     }
 
@@ -242,7 +245,7 @@ impl Interface {
     }
 
     /// The error for a signal that the design must have and that was not found.
-    pub fn missing(&self, signal: &str) -> Error {
+    pub(crate) fn missing(&self, signal: &str) -> Error {
         let error = Error::input(format!("no pin was found for `{signal}` of `{}`", self.name));
         self.blame(error.help(format!(
             "set `prefix`, or name it: pins = {{ {signal} = \"PIN\" }} (\"\" if there is none)"

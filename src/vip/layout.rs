@@ -110,7 +110,7 @@ impl Layout {
 
     /// What `name` means in an expression over an item: one of `parameters`, or a variable whose
     /// slot is the position of its field.
-    pub fn symbol(&self, name: &str, parameters: &[(String, i128)]) -> Result<Symbol> {
+    pub(crate) fn symbol(&self, name: &str, parameters: &[(String, i128)]) -> Result<Symbol> {
         let names = self.fields.iter().map(|field| &field.0);
         let position = lookup("field", name, names.chain(parameters.iter().map(|p| &p.0)))?;
         match self.fields.get(position) {

@@ -26,7 +26,7 @@ static BYTE_MASKS: [u64; 256] = {
 
 /// A word with all ones in the bytes that `lanes` names.
 #[inline]
-pub fn byte_mask(lanes: u8) -> u64 {
+pub(crate) fn byte_mask(lanes: u8) -> u64 {
     BYTE_MASKS[usize::from(lanes)]
 }
 

@@ -35,31 +35,34 @@ mod task;
 mod traffic;
 
 pub use bus::{BusConfig, SignalConfig, SignalDirection, SignalRole};
+pub(crate) use channel::check_direction;
 pub use channel::{
     Channel, ChannelConfig, ChannelId, FieldConfig, Handshake, Line, Side, Tristate,
-    check_direction,
 };
 pub use component::{Component, Cx};
 pub use env::Env;
-pub use flow::{Flow, Order, Predictions, ScoreboardConfig};
+pub(crate) use flow::Flow;
+pub use flow::{Order, Predictions, ScoreboardConfig};
 pub(crate) use interface::find_port;
 pub use interface::{Interface, InterfaceConfig, Role};
 pub use layout::{Field, Layout, Vector};
-pub use memory::{Lanes, Memory, byte_mask};
+pub use memory::{Lanes, Memory};
 pub(crate) use memory_bus::AllNeeds;
-pub use memory_bus::{Content, MemoryConfig};
+pub(crate) use memory_bus::{Content, MemoryConfig};
 pub use memory_scoreboard::{Access, MemoryScoreboard, WrongByte};
 pub(crate) use occupancy::Counter;
-pub use occupancy::OccupancyConfig;
+pub(crate) use occupancy::OccupancyConfig;
 pub use outcome::{Outcome, Waiver};
 pub use pace::Pace;
 pub use pins::{Array, Bind, Input, Output, Value};
-pub use player::{ChannelLauncher, Launcher};
+pub(crate) use player::{ChannelLauncher, Launcher};
 pub use preload::Preload;
 pub(crate) use pulse::pulse;
 pub use registers::{Adapter, Completion, Predictor, Registers};
-pub use rules::{Aims, Bin, Bins, Bound, CoverConfig, RuleConfig, Wish};
-pub use run::{Findings, LogEntry, Rule, Run};
+pub(crate) use rules::{Aims, Wish};
+pub use rules::{Bin, Bins, Bound, CoverConfig, RuleConfig};
+pub(crate) use run::LogEntry;
+pub use run::{Findings, Rule, Run};
 pub use scoreboard::{Comparer, Scoreboard};
 pub use sequencer::{Item, Receiver, Sequencer};
 pub use supervisor::Limits;

@@ -11,7 +11,7 @@ use crate::sim::{ClockId, Pin};
 /// An `[occupancy.NAME]` table: outputs that follow from how many items the design holds.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
-pub struct OccupancyConfig {
+pub(crate) struct OccupancyConfig {
     /// The channels that items go into.
     pub from: OneOrMany<String>,
     /// The channels that they come out of.

@@ -16,7 +16,7 @@ const BACKLOG: usize = 2;
 const LISTED: usize = 100_000;
 
 /// Turns vectors into the items of one bus.
-pub trait Launcher {
+pub(crate) trait Launcher {
     /// The channels on which the bench sends for it.
     fn channels(&self) -> Vec<ChannelId>;
 
@@ -31,7 +31,7 @@ pub trait Launcher {
 }
 
 /// Sends each vector as one item, field by field.
-pub struct ChannelLauncher {
+pub(crate) struct ChannelLauncher {
     channel: ChannelId,
     template: Vec<u64>,
     fields: Vec<(VectorField, Field)>,
@@ -214,7 +214,7 @@ impl Env {
     ///
     /// Cycle 0 is the second rising edge after reset, the first at which AXI allows a request.
     /// Holding a vector up for more than `max_hold` cycles breaks the rule `NAME.LAUNCH`.
-    pub fn play(
+    pub(crate) fn play(
         &mut self,
         name: &str,
         stimulus: &Stimulus,

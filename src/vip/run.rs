@@ -62,7 +62,7 @@ pub struct Findings {
 
 /// One line of the transaction log, which gathers the records of all monitors in time order.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct LogEntry {
+pub(crate) struct LogEntry {
     /// When it happened.
     pub time: Time,
     /// The cycle of the first clock.

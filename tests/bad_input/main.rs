@@ -1,6 +1,5 @@
 //! Input that is damaged or past a limit gets a refusal, and never a panic.
 
-mod damage;
 mod limits;
 #[path = "../support/mod.rs"]
 mod support;

@@ -15,7 +15,7 @@ use super::{Error, Result};
 
 /// What a name in an expression stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Symbol {
+pub(crate) enum Symbol {
     /// A value known when the expression is compiled, such as a parameter.
     Constant(i128),
     /// A slot whose value [`Expr::eval`] asks for.
@@ -55,15 +55,8 @@ pub(crate) struct SizedExpr {
 /// `<`, `inside`, `<<`, `+`, `*`, `**`, and unary `-`, `~`, `!`), the selects `x[7:0]`, `x[4 +: 4]`
 /// and `x[3]`, and the functions `min`, `max`, `clog2`, `countones`, `onehot` and `onehot0`.
 /// Numbers are written `255`, `0xff`, `0b1111_1111` or `8'hff`. Names may contain dots.
-///
-/// ```
-/// use pinwright::base::{Expr, Symbol};
-/// let beats = Expr::compile("(length + 1) << 2", &|_| Ok(Symbol::Variable(0)))?;
-/// assert_eq!(beats.eval(&|_| 3), Some(16));
-/// # Ok::<(), pinwright::base::Error>(())
-/// ```
 #[derive(Clone, Debug)]
-pub struct Expr(Node);
+pub(crate) struct Expr(Node);
 
 impl Expr {
     /// Compiles `text`. `resolve` says what each name means, or why it means nothing.

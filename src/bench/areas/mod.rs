@@ -10,9 +10,9 @@ mod registers;
 mod rules;
 mod switch;
 
-pub use amba::AmbaConfig;
+pub(crate) use amba::AmbaConfig;
 pub use generic::Memories;
-pub use switch::SwitchConfig;
+pub(crate) use switch::SwitchConfig;
 
 use super::{Assembly, Bench, Test};
 use crate::base::Result;

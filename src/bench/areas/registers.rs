@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Area;
 use crate::base::{Context, Error, Result, lookup};
-use crate::bench::{Assembly, Bench, BenchFile, Test};
+use crate::bench::{Assembly, Bench, BenchFile, Fixture, Test};
 use crate::ral::{RegisterMap, RegisterTest};
 use crate::sequence::{register_tests, test_registers};
 use crate::vip::{Interface, Registers, Side};
@@ -54,13 +54,13 @@ impl Bench {
 
 impl Assembly<'_> {
     /// Whether `interface` is the one that reaches the registers.
-    pub fn holds_registers(&self, interface: &Interface) -> bool {
+    pub(crate) fn holds_registers(&self, interface: &Interface) -> bool {
         self.file.register_interface().is_ok_and(|name| name == Some(&interface.table))
     }
 
     /// Whether the register model or a stimulus file drives `interface` in this test, so that it
     /// must get no random stimulus.
-    pub fn is_directed(&self, interface: &Interface) -> bool {
+    pub(crate) fn is_directed(&self, interface: &Interface) -> bool {
         self.holds_registers(interface) || self.is_played(interface)
     }
 
@@ -70,6 +70,13 @@ impl Assembly<'_> {
             [interface] => Ok(Some(interface.clone())),
             _ => Err(Error::input("the registers need one interface, without a `count`")),
         }
+    }
+}
+
+impl Fixture for Registers {
+    fn attach(bench: &mut Assembly) -> anyhow::Result<Self> {
+        let missing = || Error::input("the bench file has no [registers] section");
+        Ok(bench.shared::<Option<Self>>().clone().ok_or_else(missing)?)
     }
 }
 

@@ -20,7 +20,7 @@ pub(super) const AREA: Area = Area { tests, assemble };
 /// An Ethernet switch whose ports are AXI4-Streams.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct SwitchConfig {
+pub(crate) struct SwitchConfig {
     /// The interfaces that carry frames in, in the order of the ports, or a table with a `count`.
     pub ingress: OneOrMany<String>,
     /// The interfaces that carry frames out, likewise.
@@ -43,7 +43,7 @@ pub struct SwitchConfig {
 /// The size and timing of a MAC table. Times are in cycles of the first ingress port's clock.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct TableConfig {
+pub(crate) struct TableConfig {
     /// How many entries it has.
     pub size: Number,
     /// How many of them share a bucket. Left out, all do, as in a CAM.

@@ -19,7 +19,7 @@ const TRACES: usize = 48;
 
 /// How a run ended. A run's folder holds it as `excerpt.json`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Excerpt {
+pub(crate) struct Excerpt {
     /// The version of this format.
     pub version: u32,
     /// Identifies the run, since one of other RTL may take over its folder.
@@ -38,7 +38,7 @@ pub struct Excerpt {
 
 /// An instant at which clocks rose.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Sample {
+pub(crate) struct Sample {
     /// When it was.
     pub time: Time,
     /// The cycle of the first clock.
@@ -51,7 +51,7 @@ pub struct Sample {
 
 /// What one pin held just before each [`Sample`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Trace {
+pub(crate) struct Trace {
     /// The pin's name.
     pub pin: String,
     /// Its width in bits.

@@ -7,8 +7,8 @@ mod views;
 
 use std::path::Path;
 
-pub use excerpt::{Excerpt, Sample, Trace};
-pub use views::{GTKWAVE_FILE, SURFER_FILE};
+pub(crate) use excerpt::{Excerpt, Trace};
+pub(crate) use views::{GTKWAVE_FILE, SURFER_FILE};
 
 use self::excerpt::Tail;
 use self::recording::Recorder;
@@ -18,7 +18,7 @@ use crate::sim::Pin;
 use crate::vip::Env;
 
 /// The name of the standalone bench in a run's folder.
-pub const EXPORT_FILE: &str = "repro.sv";
+pub(crate) const EXPORT_FILE: &str = "repro.sv";
 
 /// Watches a run for the files that [`Keep`] asks for.
 pub(super) struct Evidence {

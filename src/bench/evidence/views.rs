@@ -12,9 +12,9 @@ use crate::base::{Error, Failure, Result, write_atomic};
 use crate::sim::{Library, Pin};
 
 /// The name of GTKWave's save file in a run's folder.
-pub const GTKWAVE_FILE: &str = "view.gtkw";
+pub(crate) const GTKWAVE_FILE: &str = "view.gtkw";
 /// The name of Surfer's command file in a run's folder.
-pub const SURFER_FILE: &str = "view.sucl";
+pub(crate) const SURFER_FILE: &str = "view.sucl";
 
 /// GTKWave's zoom for a run with no failure. Each step doubles the time that is shown.
 const DEFAULT_ZOOM: f64 = 14.0;

@@ -17,7 +17,7 @@ use crate::vip::{CoverConfig, InterfaceConfig, MemoryConfig, RuleConfig, Scorebo
 /// the module, wherever it is instantiated.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
-pub struct ModuleConfig {
+pub(crate) struct ModuleConfig {
     /// Its external interfaces. Each `role` is that of its sibling, which the bench plays when the
     /// module is under test. Inside a larger module, the bench only watches them.
     pub interface: IndexMap<String, InterfaceConfig>,
@@ -61,7 +61,7 @@ pub struct ModuleConfig {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(untagged, deny_unknown_fields)]
 #[serde(expecting = "expected a module's name, or a table with `module` and `clocks`")]
-pub enum InstanceConfig {
+pub(crate) enum InstanceConfig {
     /// The module's name.
     Of(String),
     /// The same, where its clocks have other names than those outside it.

@@ -8,7 +8,7 @@ mod connections;
 
 use indexmap::IndexMap;
 
-pub use self::config::{InstanceConfig, ModuleConfig};
+pub(crate) use self::config::{InstanceConfig, ModuleConfig};
 use super::BenchFile;
 use crate::base::{Context, Error, OneOrMany, Result, Source, lookup};
 use crate::vip::{InterfaceConfig, Role};

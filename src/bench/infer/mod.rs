@@ -31,7 +31,7 @@ use crate::sim::Design;
 
 /// A bench file that was inferred from a design.
 #[derive(Clone, Debug)]
-pub struct Inferred {
+pub(crate) struct Inferred {
     /// The name of the top module.
     pub top: String,
     /// The file.

@@ -31,7 +31,7 @@ impl Architecture {
     }
 
     /// What an APS frame announces for it.
-    pub fn mode(self, revertive: bool) -> Mode {
+    pub(crate) fn mode(self, revertive: bool) -> Mode {
         let (one_to_one, bidirectional) = (self == Self::OneToOne, self != Self::Unidirectional);
         Mode { one_to_one, bidirectional, revertive }
     }

@@ -5,7 +5,7 @@ use crate::base::Time;
 
 /// The timers and tolerances of an end, in simulated time.
 #[derive(Clone, Copy, Debug)]
-pub struct Timing {
+pub(crate) struct Timing {
     /// Between continuity checks. Continuity is lost after 3.25 to 3.5 of them. Zero for none.
     pub continuity_interval: Time,
     /// This many errored frames make a degrade.
@@ -27,7 +27,7 @@ pub struct Timing {
 
 /// Something that reaches an end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Input {
+pub(crate) enum Input {
     /// A path's valid signal changes.
     LinkUp(Path, bool),
     /// A good continuity check.

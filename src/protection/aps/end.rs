@@ -13,7 +13,7 @@ use crate::base::Time;
 
 /// The way in which a design left the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Violation {
+pub(crate) enum Violation {
     /// It selects a path that the highest request does not ask for.
     Priority,
     /// It switched with no request at all.
@@ -27,7 +27,7 @@ pub enum Violation {
 }
 
 /// The reference model of one end.
-pub struct EndModel {
+pub(crate) struct EndModel {
     timing: Timing,
     /// Never empty.
     courses: Vec<Course>,

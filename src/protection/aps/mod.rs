@@ -15,8 +15,8 @@ mod traffic;
 
 pub use attributes::{ApsAttributes, Architecture};
 pub(super) use checker::ApsChecker;
-pub use course::{Input, Timing};
-pub use end::{EndModel, Violation};
+pub(crate) use course::{Input, Timing};
+pub(crate) use end::{EndModel, Violation};
 pub use machine::{Command, Defect, Event, Machine, Message, Path, Request};
 pub(super) use operator::Operator;
-pub use pdu::{Mode, Oam, aps_pdu};
+pub(crate) use pdu::{Mode, Oam};

@@ -9,7 +9,7 @@ const APS_OPCODE: u8 = 39;
 
 /// The configuration that an APS frame announces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Mode {
+pub(crate) struct Mode {
     /// 1:1, as opposed to 1+1.
     pub one_to_one: bool,
     /// Whether both ends switch together.
@@ -20,7 +20,7 @@ pub struct Mode {
 
 /// An OAM frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Oam {
+pub(crate) enum Oam {
     /// A continuity check.
     Continuity,
     /// An APS frame.
@@ -46,7 +46,7 @@ impl Oam {
 }
 
 /// The nine bytes that follow the EtherType of an APS frame.
-pub fn aps_pdu(message: Message, mode: Mode, level: u8) -> [u8; 9] {
+pub(crate) fn aps_pdu(message: Message, mode: Mode, level: u8) -> [u8; 9] {
     let flags = [true, mode.one_to_one, mode.bidirectional, mode.revertive];
     let request = flags.iter().fold(message.request as u8, |bits, &flag| bits << 1 | flag as u8);
     let bridged = if mode.one_to_one { message.path as u8 } else { 1 };

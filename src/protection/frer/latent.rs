@@ -39,7 +39,7 @@ impl Period {
 
 /// The result of a latent error test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Finding {
+pub(crate) enum Finding {
     /// The design rightly signalled nothing.
     Quiet,
     /// The design rightly signalled.
@@ -51,7 +51,7 @@ pub enum Finding {
 }
 
 /// Says when a design must, may and must not signal a latent error.
-pub struct LatentModel {
+pub(crate) struct LatentModel {
     difference: u64,
     margin: Time,
     test: Period,

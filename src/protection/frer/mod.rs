@@ -11,6 +11,6 @@ mod tag;
 
 pub use attributes::FrerAttributes;
 pub(super) use checker::FrerChecker;
-pub use latent::{Finding, LatentModel};
+pub(crate) use latent::{Finding, LatentModel};
 pub use recovery::{Algorithm, Counters, Recovery, RecoverySettings, Verdict, WindowEdge};
 pub use tag::{RTAG_BYTES, sequence_number, set_sequence_number};

@@ -12,9 +12,9 @@ use crate::base::{Error, Failure, Result};
 use crate::bench::{Bench, DirectedTest, Excerpt, Keep, RunRecord, RunSpec};
 
 /// The folder, in that of a failed run, where its shrunk run goes by default.
-pub const SHRUNK_FOLDER: &str = "shrunk";
+pub(crate) const SHRUNK_FOLDER: &str = "shrunk";
 /// The name of the directed test in the folder of a shrunk run.
-pub const DIRECTED_FILE: &str = "directed.json";
+pub(crate) const DIRECTED_FILE: &str = "directed.json";
 
 /// A candidate has hung if it takes this many times as long as the failed run, and this long.
 const HUNG_FACTOR: u32 = 20;
@@ -22,7 +22,7 @@ const HUNG_AT_LEAST: Duration = Duration::from_secs(2);
 
 /// How long shrinking may take by the wall clock.
 #[derive(Clone, Copy, Debug)]
-pub struct ShrinkOptions {
+pub(crate) struct ShrinkOptions {
     /// For the search. When it is used up, the smallest run so far is the result.
     pub budget: Duration,
     /// For each run.
@@ -31,7 +31,7 @@ pub struct ShrinkOptions {
 
 /// What shrinking found.
 #[derive(Clone, Debug)]
-pub struct Shrunk {
+pub(crate) struct Shrunk {
     /// How many transactions the failed run had.
     pub before: u64,
     /// How many cycles it took.
@@ -52,7 +52,7 @@ pub struct Shrunk {
 
 /// Shrinks the run of `recorded`. Into `folder` go the smallest run's record, its transaction
 /// log, a directed test and a standalone bench.
-pub fn shrink(
+pub(crate) fn shrink(
     bench: &Bench,
     recorded: &RunRecord,
     folder: &Path,

@@ -100,7 +100,7 @@ impl Channel {
     }
 
     /// What steering wishes of its items, for whoever makes them at random.
-    pub fn aims(&self) -> &Aims {
+    pub(crate) fn aims(&self) -> &Aims {
         &self.aims
     }
 
@@ -355,7 +355,7 @@ fn validate(config: &ChannelConfig) -> Result<()> {
 }
 
 /// Refuses a pin that points the wrong way for whoever is to drive it.
-pub fn check_direction(pin: &Pin, bench_drives: bool) -> Result<()> {
+pub(crate) fn check_direction(pin: &Pin, bench_drives: bool) -> Result<()> {
     let name = pin.name();
     let message = match (pin.direction(), bench_drives) {
         (Direction::Output | Direction::Internal, true) => {

@@ -25,7 +25,7 @@ use crate::base::{Context, Error, Expr, Number, Result};
 /// A scoreboard between channels, before it is added to a bench.
 ///
 /// Its rules are those of [`Scoreboard`], and `NAME.LATENCY` and `NAME.EMPTY`.
-pub struct Flow<'a> {
+pub(crate) struct Flow<'a> {
     name: &'a str,
     config: &'a ScoreboardConfig,
     reference: Option<Box<dyn Reference>>,

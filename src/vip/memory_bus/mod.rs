@@ -23,7 +23,7 @@ use crate::ral::AdapterConfig;
 /// answers are checked. Where the design makes them, the bench is the memory.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
-pub struct MemoryConfig {
+pub(crate) struct MemoryConfig {
     /// The channels and fields of each port. A memory with no port is reached only through DPI.
     pub adapter: OneOrMany<AdapterConfig>,
     /// Whether addresses count bus words rather than bytes.
@@ -47,7 +47,7 @@ pub struct MemoryConfig {
 /// A little-endian value in a memory.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Content {
+pub(crate) struct Content {
     /// The address of its first byte.
     pub address: u64,
     /// The value.
@@ -187,7 +187,7 @@ impl MemoryConfig {
 
 impl Env {
     /// Checks, on the rule `NAME.CONTENTS`, that `memory` holds these values when the run ends.
-    pub fn expect_contents(
+    pub(crate) fn expect_contents(
         &mut self,
         name: &str,
         memory: &Rc<RefCell<Memory>>,

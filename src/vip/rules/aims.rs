@@ -19,7 +19,7 @@ pub(super) struct Part {
 
 /// A range that steering wants some bits of a field to lie in.
 #[derive(Clone, Copy, Debug)]
-pub struct Wish {
+pub(crate) struct Wish {
     part: Part,
     low: u64,
     /// How far the range reaches above `low`. It wraps if it holds negative numbers.
@@ -65,7 +65,7 @@ pub(super) struct Aim {
 
 /// The cover points on a channel's fields that this run is steered toward. Clones share them.
 #[derive(Clone, Default)]
-pub struct Aims(Rc<RefCell<Vec<Aim>>>);
+pub(crate) struct Aims(Rc<RefCell<Vec<Aim>>>);
 
 impl Aims {
     pub(super) fn add(&self, aim: Aim) {

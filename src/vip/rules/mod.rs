@@ -6,7 +6,7 @@ mod cover;
 mod samples;
 mod temporal;
 
-pub use aims::{Aims, Wish};
+pub(crate) use aims::{Aims, Wish};
 pub use bins::{Bin, Bins, Bound};
 pub use cover::CoverConfig;
 pub use temporal::RuleConfig;

@@ -12,7 +12,7 @@ use crate::vip::{Content, Preload};
 /// What lies behind an AXI or APB interface that the bench manages or watches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Check {
+pub(crate) enum Check {
     /// Reads return what was written.
     Memory,
     /// The subordinate interfaces that have a `size`.
@@ -24,7 +24,7 @@ pub enum Check {
 /// An `[amba.NAME]` table, for the interface called NAME or all that the table NAME makes.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
-pub struct AmbaConfig {
+pub(crate) struct AmbaConfig {
     /// What lies behind it. By default a lone port is a memory, managers reach subordinates that
     /// have a `size`, and otherwise only the protocol is checked.
     pub check: Option<Check>,
@@ -66,7 +66,7 @@ pub struct AmbaConfig {
 /// How the bench answers as a subordinate.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
-pub struct AnswersConfig {
+pub(crate) struct AnswersConfig {
     /// `[LEAST, MOST]` cycles before a response; by default mostly none and sometimes many.
     pub latency: Option<[u32; 2]>,
     /// `[FIRST, LAST]` addresses, as the subordinate sees them, that get SLVERR.

@@ -2,7 +2,7 @@
 
 mod config;
 
-pub use config::AmbaConfig;
+pub(crate) use config::AmbaConfig;
 use indexmap::IndexMap;
 
 use self::config::{Check, Kind};

@@ -2,20 +2,21 @@
 //!
 //! The quick tests have one seed. The ignored ones take a new seed and a hundred times the cases.
 
-use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
-use pinwright::base::{Bits, Error, Expr, Frequency, Source, Symbol, Time};
-use pinwright::bench::{Bench, BenchFile, Keep, RunSpec, Target};
-use pinwright::ral::RegistersConfig;
-use pinwright::sim::{Design, Variant};
-use pinwright::stimulus::{Format, Stimulus};
-use pinwright::vip::{Memory, Preload};
+use pinwright_build::Builder;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{RngSeed, TestRunner};
+use tempfile::TempDir;
 
-use crate::support::{Project, builder, library, repo};
+use crate::base::{Bits, Error, Expr, Frequency, Source, Symbol, Time};
+use crate::bench::{Bench, BenchFile, Keep, RunSpec, Target};
+use crate::ral::RegistersConfig;
+use crate::sim::{Design, Library, Variant};
+use crate::stimulus::{Format, Stimulus};
+use crate::vip::{Memory, Preload};
 
 #[rustfmt::skip]
 const ODD_WORDS: [&str; 34] = [
@@ -89,9 +90,22 @@ fn survives(effort: Effort, cases: u32, sample: &str, read: impl Fn(&str) -> Res
 }
 
 /// Some file systems flush a file that is overwritten, which would take far longer than the test.
-fn replace(project: &Project, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
-    let _ = fs::remove_file(project.path(name));
-    project.write(name, contents)
+fn replace(project: &TempDir, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+    let path = project.path().join(name);
+    let _ = fs::remove_file(&path);
+    fs::write(&path, contents).unwrap();
+    path
+}
+
+fn repo(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// Builds unoptimised models in the cache of the tests in `tests/`.
+fn builder() -> Builder {
+    let beside = || env::current_exe().unwrap().ancestors().nth(3).unwrap().join("tmp/cache");
+    let cache = env::var_os("PINWRIGHT_CACHE").map_or_else(beside, PathBuf::from);
+    Builder::new(cache).unwrap().optimise(false)
 }
 
 fn text_of(path: &str) -> String {
@@ -121,7 +135,7 @@ fn expressions_numbers_and_times(effort: Effort) {
 }
 
 fn stimulus(effort: Effort) {
-    let project = Project::new();
+    let project = TempDir::new().unwrap();
     let read = |text: &str| {
         let stimulus = Stimulus::open(&replace(&project, "input", text), Some(1), None)?;
         let mut hex = Vec::new();
@@ -142,23 +156,23 @@ fn stimulus(effort: Effort) {
 }
 
 fn register_maps(effort: Effort) {
-    let project = Project::new();
+    let project = TempDir::new().unwrap();
     let config = Source::new("bench.toml", "import = 'map.xml'");
     let config: RegistersConfig = config.parse_toml().unwrap();
     survives(effort, 500, &text_of("tests/data/registers/channels.xml"), |text| {
         replace(&project, "map.xml", text);
-        config.build(project.root(), &[]).map(drop)
+        config.build(project.path(), &[]).map(drop)
     });
 }
 
 fn filelists_and_preloads(effort: Effort) {
-    let project = Project::new();
-    project.write("a.sv", "");
-    project.write("more.f", "a.sv");
+    let project = TempDir::new().unwrap();
+    replace(&project, "a.sv", "");
+    replace(&project, "more.f", "a.sv");
     let list = "# all\n+define+A=8'h1+B=\"x y\" -DC -GN=2 +incdir+. -y . -v a.sv \\\n\
                 \"a.sv\" -F more.f -f more.f --top-module a -CFLAGS -O1 +libext+.sv\n";
     // The missing source ends the reading before Verilator would start.
-    let design = Design::new().base(project.root()).filelist("all.f").source("the_end.sv");
+    let design = Design::new().base(project.path()).filelist("all.f").source("the_end.sv");
     survives(effort, 500, list, |text| {
         replace(&project, "all.f", text);
         let error = Error::from(builder().elaborate(&design).unwrap_err());
@@ -167,7 +181,7 @@ fn filelists_and_preloads(effort: Effort) {
     survives(effort, 500, "// words\n12_ab 0000ffff /* gap */ @ 10 deadbeef @ 2 7\n", |text| {
         replace(&project, "a.hex", text.replace("@ ", "@"));
         let preload = Preload { file: "a.hex".into(), address: u64::MAX - 64, word_bytes: None };
-        preload.load(project.root(), 4, &mut Memory::default())
+        preload.load(project.path(), 4, &mut Memory::default())
     });
 }
 
@@ -189,7 +203,9 @@ fn bench_files(effort: Effort) {
         let good = BenchFile::parse(&Source::new(repo(path), &sample)).unwrap();
         let mut bench = Bench::open(&Target::new("axi_ram"), Variant::default()).unwrap();
         if path.starts_with(['t', 'e']) {
-            bench.library = library(&Design::of_bench_file(repo(path)).unwrap());
+            let design = Design::of_bench_file(repo(path)).unwrap();
+            let built = builder().build(&design, Variant::default()).unwrap();
+            bench.library = Library::load(built).unwrap();
         }
         let bench = std::cell::RefCell::new(bench);
         survives(effort, 200, &sample, |text| {
