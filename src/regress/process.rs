@@ -25,6 +25,9 @@ pub(crate) const FLOOD: &str = "FLOOD";
 
 /// With no time limit, a run has hung if simulated time stands still for this many seconds.
 const HANG_SECONDS: u32 = 60;
+/// Reports that are read sooner than this after the last have queued up, while the worker had no
+/// run or this process was suspended. They say nothing of how long a run has stood still.
+const QUEUED: Duration = Duration::from_millis(500);
 const FLOOD_BYTES: u64 = 256 << 20;
 /// This much of the newest output is kept.
 const OUTPUT_BYTES: usize = 64 << 10;
@@ -58,6 +61,8 @@ struct Watch {
     timeout: Option<Duration>,
     reached: (u64, Time),
     still_seconds: u32,
+    /// When `still_seconds` last changed.
+    counted_at: Instant,
     printed: u64,
     output: Vec<u8>,
 }
@@ -65,7 +70,17 @@ struct Watch {
 impl Watch {
     fn new(timeout: Option<Duration>) -> Self {
         let (reached, still_seconds, printed, output) = Default::default();
-        Self { started: Instant::now(), timeout, reached, still_seconds, printed, output }
+        let started = Instant::now();
+        Self { started, timeout, reached, still_seconds, counted_at: started, printed, output }
+    }
+
+    /// Takes the report of how far the run is, which the worker sends every second.
+    fn hear(&mut self, reached: (u64, Time), now: Instant) {
+        if std::mem::replace(&mut self.reached, reached).1 != reached.1 {
+            (self.still_seconds, self.counted_at) = (0, now);
+        } else if now - self.counted_at >= QUEUED {
+            (self.still_seconds, self.counted_at) = (self.still_seconds + 1, now);
+        }
     }
 }
 
@@ -141,10 +156,7 @@ impl Process {
             let reply = serde_json::from_slice(&self.received[..end]);
             self.received.drain(..=end);
             match reply {
-                Ok(Reply::Alive(cycle, time)) => {
-                    let moved = std::mem::replace(&mut self.run.reached, (cycle, time)).1 != time;
-                    self.run.still_seconds = if moved { 0 } else { self.run.still_seconds + 1 };
-                }
+                Ok(Reply::Alive(cycle, time)) => self.run.hear((cycle, time), Instant::now()),
                 Ok(reply) => return Some(Event::Reply(reply)),
                 Err(_) => {
                     return Some(Event::Failed(self.fail(CRASH, "the run damaged its worker")));
@@ -257,4 +269,22 @@ impl Drop for Process {
 pub(super) fn is_spent(subject: &Subject, failure: Option<&Failure>) -> bool {
     let spoils = |rule: &str| matches!(rule, "rtl.FATAL" | "rtl.NO_SETTLE" | "PANIC");
     subject.bench.has_user_code() || failure.is_some_and(|failure| spoils(&failure.rule))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How long a run counts as still after 100 equal reports that are read `apart`.
+    fn still_seconds(apart: Duration) -> u32 {
+        let mut watch = Watch::new(None);
+        (0..100).for_each(|report| watch.hear((7, Time::ns(70)), watch.started + apart * report));
+        watch.still_seconds
+    }
+
+    #[test]
+    fn reports_that_queued_up_are_no_hang() {
+        assert_eq!(still_seconds(Duration::from_secs(1)), 99);
+        assert_eq!(still_seconds(Duration::from_micros(10)), 0);
+    }
 }
