@@ -97,32 +97,38 @@ pub(super) fn journals_in(folder: &Path, prefix: &str) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// Hands over each run in some folders of journals once, with the position of its folder.
+/// Hands over each run in some folders of journals once, with the position of its folder. Each
+/// folder comes with the number of runs that it must hold.
 ///
 /// Of several results of one run it takes a failure before a pass, one with code coverage before
 /// one without, and any before a lost one, so that the order of the folders does not matter.
 pub(super) fn read_once_each(
-    folders: &[PathBuf],
+    folders: &[(PathBuf, u64)],
     layouts: &mut Layouts,
     mut visit: impl FnMut(Entry, usize, &Layouts) -> Result<()>,
 ) -> Result<()> {
-    let mut files = Vec::new();
-    for (index, folder) in folders.iter().enumerate() {
-        files.extend(journals_in(folder, "")?.into_iter().map(|path| (index, path)));
-    }
     let merit = |entry: &Entry, text: &[u8]| {
         let tie_break = BuildHasherDefault::<DefaultHasher>::default().hash_one(text) as u32;
         let failed = entry.outcome.failure.is_some();
         (failed, !entry.lost, !entry.code.is_empty(), !entry.order, tie_break)
     };
-    let mut best = HashMap::new();
-    for (_, path) in &files {
-        Reader::new(path.clone()).read(layouts, |entry, text, _| {
-            let merit = merit(&entry, text);
-            let known = best.entry(entry.key()).or_insert(merit);
-            *known = merit.max(*known);
-            Ok(())
-        })?;
+    let (mut best, mut files) = (HashMap::new(), Vec::new());
+    for (index, (folder, written)) in folders.iter().enumerate() {
+        let mut found = 0;
+        for path in journals_in(folder, "")? {
+            Reader::new(path.clone()).read(layouts, |entry, text, _| {
+                let merit = merit(&entry, text);
+                let known = best.entry(entry.key()).or_insert(merit);
+                (*known, found) = (merit.max(*known), found + 1);
+                Ok(())
+            })?;
+            files.push((index, path));
+        }
+        if found < *written {
+            let cause = format!("it holds only {found} of the {written} runs that were done");
+            let help = "copy the whole folder again, or do the rest with `regress --resume`";
+            return Err(Error::reading(folder, cause).help(help));
+        }
     }
     for (index, path) in files {
         Reader::new(path).read(layouts, |entry, text, layouts| {

@@ -16,6 +16,9 @@ pub(super) struct Manifest {
     pub version: u32,
     /// The name of the folder that holds the journals.
     pub journals: String,
+    /// How many runs the journals held when it ended; 0 until then.
+    #[serde(default)]
+    pub runs: u64,
     /// One for a regression, and one for each regression in a merge.
     pub parts: Vec<Part>,
     pub goals: Goals,

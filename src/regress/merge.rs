@@ -30,7 +30,7 @@ pub(crate) fn merge(folders: &[PathBuf], out: &Path, goals: Goals) -> Result<Tot
             })?;
         }
         manifest.parts.extend(theirs.parts);
-        journals.push(folder.join(theirs.journals));
+        journals.push((folder.join(theirs.journals), theirs.runs));
     }
     manifest.parts.sort();
     manifest.parts.dedup();
@@ -42,6 +42,7 @@ pub(crate) fn merge(folders: &[PathBuf], out: &Path, goals: Goals) -> Result<Tot
     let copied = store.journal(&manifest).and_then(|mut journal| {
         read_once_each(&journals, &mut layouts, |entry, from, layouts| {
             tally.add(&entry, &manifest.benches, layouts);
+            manifest.runs += 1;
             if let Some(to) = tally.dir(&entry) {
                 copy_run(&folders[from].join(to.file_name().unwrap_or_default()), &to)?;
             }

@@ -124,12 +124,15 @@ impl Plan {
             .map(|((subject, tests), selected)| Known { label: &subject.label, tests, selected })
             .collect();
         for (subject, spec) in seed_list::read(source, &benches)? {
-            let spec = RunSpec { cycles: spec.cycles.or(self.options.cycles), ..spec };
-            if self.listed_keys.insert(key(&self.subjects[subject].label, &spec)) {
-                self.listed.push((subject, spec));
-            }
+            self.list(subject, RunSpec { cycles: spec.cycles.or(self.options.cycles), ..spec });
         }
         Ok(())
+    }
+
+    fn list(&mut self, subject: usize, spec: RunSpec) {
+        if self.listed_keys.insert(key(&self.subjects[subject].label, &spec)) {
+            self.listed.push((subject, spec));
+        }
     }
 
     /// Puts runs before all others. Those of benches and tests that are not to run are left out.
@@ -140,18 +143,15 @@ impl Plan {
         };
         let all: Vec<_> = runs.into_iter().filter_map(place).chain(self.listed.drain(..)).collect();
         self.listed_keys.clear();
-        for (subject, spec) in all {
-            if self.listed_keys.insert(key(&self.subjects[subject].label, &spec)) {
-                self.listed.push((subject, spec));
-            }
-        }
+        all.into_iter().for_each(|(subject, spec)| self.list(subject, spec));
     }
 
     /// A hash that the shards of this plan share, on any machine.
     pub fn id(&self) -> String {
         let Options { seeds, base, cycles, .. } = self.options;
         let labels: Vec<&String> = self.subjects.iter().map(|subject| &subject.label).collect();
-        let text = serde_json::json!([labels, self.tests, seeds, base, cycles]).to_string();
+        let text = serde_json::json!([labels, self.tests, seeds, base, cycles, self.listed]);
+        let text = text.to_string();
         blake3::hash(text.as_bytes()).to_hex()[..16].to_owned()
     }
 

@@ -71,6 +71,8 @@ pub(crate) fn regress(
         slurm::cancel_leftovers(&journals);
         if options.failed_first {
             let mut tally = Tally::new(&store.folder);
+            // It is about to be replaced, so it need not be whole.
+            let previous = &Manifest { runs: 0, ..previous.clone() };
             each_run(&store.folder, previous, &mut Layouts::new(), |entry, layouts| {
                 tally.add(&entry, &previous.benches, layouts);
             })?;
@@ -106,7 +108,8 @@ pub(crate) fn regress(
     // A mistake that shows before the first result must not cost the last regression.
     ran.inspect_err(|_| ledger.store.restore_previous(&manifest))?;
 
-    let Ledger { mut tally, layouts, cut_short, .. } = ledger;
+    let Ledger { mut tally, layouts, cut_short, progress, .. } = ledger;
+    manifest.runs = progress.done;
     let part = manifest.parts.last_mut().expect("the manifest has this regression's part");
     (part.ended, part.cut_short) = (signal.load(Ordering::Relaxed) == 0, cut_short);
     manifest.save(&store.folder)?;
@@ -120,7 +123,7 @@ fn manifest(plan: &Plan, store: &Store) -> Result<Manifest> {
     let Options { resume, shard, goals, .. } = plan.options;
     let previous = store.previous.clone().filter(|_| resume && store.previous_journals().is_some());
     let mut manifest =
-        Manifest { version: Manifest::VERSION, goals, ..previous.unwrap_or_default() };
+        Manifest { version: Manifest::VERSION, goals, runs: 0, ..previous.unwrap_or_default() };
     for info in &plan.infos {
         let refuse = |cause: String| {
             Error::input(format!("cannot resume in {}: there, {cause}", store.folder.display()))

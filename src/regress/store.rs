@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::bins::Layouts;
 use super::entry::Entry;
-use super::journal::{Journal, journals_in};
+use super::journal::{Journal, journals_in, read_once_each};
 use super::manifest::Manifest;
 use crate::base::{Error, Result};
 
@@ -82,7 +82,8 @@ pub(super) fn each_run(
     layouts: &mut Layouts,
     mut visit: impl FnMut(Entry, &Layouts),
 ) -> Result<()> {
-    super::journal::read_once_each(&[folder.join(&manifest.journals)], layouts, |entry, _, all| {
+    let journals = [(folder.join(&manifest.journals), manifest.runs)];
+    read_once_each(&journals, layouts, |entry, _, all| {
         visit(entry, all);
         Ok(())
     })

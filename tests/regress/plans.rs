@@ -57,6 +57,27 @@ fn merge_refuses_other_rtl_and_leaves_its_output_alone() {
 }
 
 #[test]
+fn shards_that_lost_runs_or_had_other_lists_do_not_make_a_pass() {
+    let project = fifo();
+    project.write("a.seeds", "1\n2");
+    project.write("b.seeds", "3\n4");
+    for (list, shard, out) in [("a", 1, "a1"), ("a", 2, "a2"), ("b", 2, "b2")] {
+        let line = format!("{SHORT} --list {list}.seeds --shard {shard}/2 --out {out}");
+        project.call(&line).passes();
+    }
+    project.call("merge a1 b2").exits(1).says("lack shard");
+    project.call("merge a1 a2 --out all").passes();
+
+    for (folder, counts) in [("a2", "1 of the 2 runs"), ("all", "3 of the 4 runs")] {
+        let files = crate::files_in(&project.path(folder));
+        let journal = files.iter().find(|file| file.extension().unwrap() == "jsonl").unwrap();
+        project.write(journal, project.read(journal).trim_end());
+        project.call(&format!("merge a1 {folder}")).exits(2).says(counts);
+        project.call(&format!("report {folder}")).exits(2).says(counts);
+    }
+}
+
+#[test]
 fn each_combination_of_a_sweep_has_runs_and_coverage_of_its_own() {
     let project = fifo();
     let json =
