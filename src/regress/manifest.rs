@@ -38,6 +38,9 @@ pub(super) struct Part {
     pub ended: bool,
     /// The budget that ended it early.
     pub cut_short: Option<String>,
+    /// If one did: each test that it was to run, after the label of its bench.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub tests: BTreeSet<(String, String)>,
 }
 
 /// The coverage that a regression must reach to pass, in percent.

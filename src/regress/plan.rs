@@ -207,6 +207,12 @@ impl Plan {
         self.listed().chain(seeded.filter(|job| self.is_ours(job) && !self.is_listed(job)))
     }
 
+    /// The label and the name of each test that this shard has a run of. Some come twice.
+    pub fn own_tests(&self) -> impl Iterator<Item = (String, String)> {
+        let first = self.jobs().take(self.listed.len() + self.tests.len());
+        first.map(|job| (self.subjects[job.subject].label.clone(), job.spec.test))
+    }
+
     /// How many runs [`Plan::jobs`] has. Of very many it is a close guess.
     pub fn count(&self) -> u64 {
         match self.seeded_runs() {

@@ -111,6 +111,7 @@ pub(crate) fn regress(
     let Ledger { mut tally, layouts, cut_short, progress, .. } = ledger;
     manifest.runs = progress.done;
     let part = manifest.parts.last_mut().expect("the manifest has this regression's part");
+    part.tests.extend(cut_short.iter().flat_map(|_| plan.own_tests()));
     (part.ended, part.cut_short) = (signal.load(Ordering::Relaxed) == 0, cut_short);
     manifest.save(&store.folder)?;
     store.drop_previous(&manifest);
@@ -137,7 +138,7 @@ fn manifest(plan: &Plan, store: &Store) -> Result<Manifest> {
     }
     manifest.check_code_goal()?;
     manifest.parts.retain(|part| part.shard != shard);
-    manifest.parts.push(Part { plan: plan.id(), shard, ended: false, cut_short: None });
+    manifest.parts.push(Part { plan: plan.id(), shard, ..Part::default() });
     Ok(manifest)
 }
 

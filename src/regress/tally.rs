@@ -1,6 +1,6 @@
 //! Adds up runs as they end, in memory that grows only with their failures.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::bins::{Bins, Layouts};
@@ -37,6 +37,8 @@ pub(crate) struct Totals {
 
 #[derive(Default)]
 struct BenchTally {
+    /// The tests that have a result.
+    tests: BTreeSet<String>,
     counters: Vec<u64>,
     /// For each expected failure: how many of its runs passed, and how many showed it.
     expected: Vec<(u64, u64)>,
@@ -74,6 +76,7 @@ impl Tally {
         }
         self.bins.add(entry, layouts);
         let tally = self.benches.entry(bench.clone()).or_default();
+        tally.tests.insert(spec.test.clone());
         for (at, count) in entry.code.nonzero() {
             tally.counters.resize(tally.counters.len().max(at + 1), 0);
             tally.counters[at] = tally.counters[at].saturating_add(count);
@@ -144,6 +147,21 @@ impl Tally {
         BenchResults { coverage: self.bins.counts(&label, layouts), label, target, rtl_hash, code }
     }
 
+    /// Names the tests that a budget left with no result. One that always hangs is among them.
+    fn never_run(&self, manifest: &Manifest) -> Option<String> {
+        const NAMED: usize = 8;
+        let planned: BTreeSet<_> = manifest.parts.iter().flat_map(|part| &part.tests).collect();
+        let lacking = planned.into_iter().filter(|(bench, test)| {
+            self.benches.get(bench).is_none_or(|tally| !tally.tests.contains(test))
+        });
+        let names: Vec<String> = lacking.map(|(bench, test)| format!("{bench} {test}")).collect();
+        match names.len() {
+            0 => self.benches.is_empty().then(|| "no run has a result".to_owned()),
+            1..=NAMED => Some(format!("no run has finished of {}", names.join(", "))),
+            count => Some(format!("no run has finished of {count} tests, such as {}", names[0])),
+        }
+    }
+
     /// Holds the totals against the plan and the goals, and gives those that were missed.
     fn judge(&self, manifest: &Manifest, summary: &mut Summary) -> Goals {
         for part in manifest.unfinished() {
@@ -161,6 +179,9 @@ impl Tally {
             // A shard that never reported must not let the whole regression pass.
             let lines = if manifest.merged { &mut summary.shortfalls } else { &mut summary.notes };
             lines.push(format!("these results lack shard {}", missing.join(", ")));
+        }
+        if summary.failures.is_empty() {
+            summary.shortfalls.extend(self.never_run(manifest));
         }
         let code: Share = summary.code_coverage.values().copied().sum();
         let mut miss = |kind: &str, goal: Option<f64>, share: Share| {

@@ -110,6 +110,16 @@ fn a_time_budget_ends_a_regression_and_says_so() {
 }
 
 #[test]
+fn a_time_budget_does_not_hide_a_test_that_never_ends() {
+    let project = fifo();
+    project.append("bench.toml", "[test.endless]\ncycles = 1_000_000_000_000\n");
+    let outcome = project.call("regress bench.toml --seeds 1 --jobs 1 --max-time 3s");
+    outcome.exits(1).says("no run has finished of fifo endless");
+    project.call("report").exits(0);
+    assert!(project.read("pinwright-out/junit.xml").contains("<failure"));
+}
+
+#[test]
 fn what_cannot_be_run_is_refused() {
     let project = fifo();
     for (arguments, cause) in [
