@@ -79,6 +79,11 @@ impl RunRecord {
         read_json(&path, Self::VERSION)
     }
 
+    /// Whether it came to its own verdict. One that crashed or hung left no digest.
+    pub(crate) fn has_verdict(&self) -> bool {
+        self.outcome.digest != 0
+    }
+
     /// The folder below `out` that belongs to this run.
     pub(crate) fn folder(&self, out: &Path) -> PathBuf {
         run_folder(out, &self.name, &self.target, &self.spec)

@@ -9,7 +9,7 @@ use super::options::{Output, Overrides, Timeout, open, say};
 use super::{Passed, print};
 use crate::base::{Error, Result, Time};
 use crate::bench::{Keep, RunSpec};
-use crate::regress::{Results, Worker};
+use crate::regress::{Results, Worker, note_later_run};
 use crate::report::{json, terminal};
 use crate::sim::{Variant, WaveFormat};
 
@@ -69,6 +69,7 @@ impl Run {
             };
             let record = worker.run(&spec, &keep, self.timeout.timeout)?;
             record.save(&folder)?;
+            note_later_run(&self.output.out, &folder)?;
             say(self.output.json, terminal::run(&record, &folder));
             runs.push(Ok((record, folder)));
         }

@@ -4,6 +4,7 @@ mod bins;
 mod closure;
 mod entry;
 mod journal;
+mod later;
 mod manifest;
 mod merge;
 mod plan;
@@ -24,6 +25,7 @@ mod store;
 mod tally;
 mod worker;
 
+pub(crate) use later::note_later_run;
 pub(crate) use manifest::{Goals, Shard};
 pub(crate) use merge::merge;
 pub(crate) use plan::{Closure, Options};

@@ -90,17 +90,12 @@ pub(super) fn period(bench: &Bench) -> Time {
     bench.file.clock.values().next().cloned().unwrap_or_default().cycle_time()
 }
 
-/// Whether a run came to its verdict. One that crashed or hung left no digest.
-pub(super) fn ended(run: &RunRecord) -> bool {
-    run.outcome.digest != 0
-}
-
 pub(super) fn check_repeated(recorded: &RunRecord, again: &RunRecord) -> Result<()> {
     let ending = |run: &RunRecord| {
         let rule = run.outcome.failure.as_ref().map(|failure| failure.rule.clone());
         (run.outcome.digest, run.outcome.cycles, rule)
     };
-    if ended(recorded) && ended(again) && ending(recorded) != ending(again) {
+    if recorded.has_verdict() && again.has_verdict() && ending(recorded) != ending(again) {
         return Err(Error::tool("the run did not repeat as it was recorded").help(
             "a file that the run reads, DPI code or Pinwright itself has changed, or the bench \
              uses randomness that does not come from the seed",

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::bins::Layouts;
 use super::entry::{Entry, Layout};
+use super::later::later_failures;
 use super::manifest::{BenchInfo, Manifest};
 use super::store::each_run;
 use super::tally::{BenchResults, Tally, Totals};
@@ -78,12 +79,14 @@ pub struct CurvePoint {
 }
 
 impl Results {
-    /// Reads the `--out` folder of `regress` or `merge`. With no regression there, it reads the
-    /// runs that `run` left in it, or the one run whose folder it is.
+    /// Reads the `--out` folder of `regress` or `merge`, and the runs that have failed there under
+    /// `run` since. With no regression there, it reads the runs that `run` left in it, or the one
+    /// run whose folder it is.
     pub fn load(folder: &Path) -> Result<Self> {
         let Some(manifest) = Manifest::load(folder)? else { return Self::of_run_folders(folder) };
         let (mut loader, mut layouts) = (Loader::new(folder), Layouts::new());
         each_run(folder, &manifest, &mut layouts, |entry, all| loader.add(entry, &manifest, all))?;
+        loader.add_later(later_failures(folder, &manifest));
         Ok(loader.close(&manifest, &layouts))
     }
 
@@ -172,6 +175,19 @@ impl Loader {
             notes: entry.outcome.findings.notes,
         };
         self.runs.push((place, run));
+    }
+
+    /// Adds the failures that came after a regression, but for those that it has too.
+    fn add_later(&mut self, mut runs: Vec<(RunRecord, PathBuf)>) {
+        runs.retain(|(_, dir)| self.tally.summary.failures.iter().all(|known| known.dir != *dir));
+        let note = format!("{} of the failures came from `run`, after the regression", runs.len());
+        self.tally.summary.notes.extend((!runs.is_empty()).then_some(note));
+        for (record, dir) in runs {
+            let label = record.target.label(&record.name);
+            let entry = Entry::of(&label, u64::MAX, record).stored(Some(&dir), Duration::ZERO);
+            // The regression's bins and expected failures may be those of another bench file.
+            self.add(Entry { layout: None, ..entry }, &Manifest::default(), &Layouts::new());
+        }
     }
 
     fn close(mut self, manifest: &Manifest, layouts: &Layouts) -> Results {

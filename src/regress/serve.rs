@@ -21,7 +21,6 @@ use crate::{sim, vip};
 
 /// Does the runs that the parent asks for. Its socket is standard input, which leaves standard
 /// output and error to the design.
-#[doc(hidden)]
 pub(crate) fn serve() -> Result<()> {
     let failed = |cause| Error::input(format!("only Pinwright itself starts workers: {cause}"));
     let socket = take_socket().map_err(failed)?;

@@ -68,7 +68,6 @@ impl Work {
 
 /// Does the runs of the task that Slurm started this process as. If the task was requeued, it
 /// skips those that it did before.
-#[doc(hidden)]
 pub(crate) fn run_slurm_task(folder: &Path) -> Result<()> {
     let number = |name| env::var(name).ok()?.parse::<usize>().ok();
     let task = number("SLURM_ARRAY_TASK_ID")

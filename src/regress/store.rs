@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::bins::Layouts;
 use super::entry::Entry;
 use super::journal::{Journal, journals_in, read_once_each};
+use super::later::LATER;
 use super::manifest::Manifest;
 use crate::base::{Error, Result};
 
@@ -67,6 +68,7 @@ impl Store {
         for journal in journals_in(&folder, JOURNAL).unwrap_or_default() {
             let _ = fs::remove_file(journal);
         }
+        let _ = fs::remove_file(folder.join(LATER));
         let _ = fs::remove_dir(folder);
     }
 

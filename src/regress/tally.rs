@@ -83,7 +83,7 @@ impl Tally {
         }
         let expect =
             benches.iter().find(|info| info.label == *bench).map_or(&[][..], |i| &i.expect);
-        tally.expected.resize(expect.len(), (0, 0));
+        tally.expected.resize(tally.expected.len().max(expect.len()), (0, 0));
         let mut reason = None;
         for (expectation, (passed, shown)) in expect.iter().zip(&mut tally.expected) {
             match &outcome.failure {

@@ -46,6 +46,29 @@ fn a_failure_replays_from_a_merged_folder() {
 }
 
 #[test]
+fn the_report_of_a_regression_holds_what_has_failed_in_its_folder_since() {
+    let project = fifo();
+    let (mended, broken) = (project.read("fifo.sv"), faulty().read("fifo.sv"));
+    let regression = project.call(LINE).passes();
+    project.write("fifo.sv", &broken);
+    let run = project.call("run bench.toml --cycles 3000").exits(1).json();
+    let report = project.call("report").exits(0).json();
+    assert_eq!((&report["status"], &report["failed"]), (&run["status"], &run["failed"]));
+    assert_eq!(report["passed"], regression["passed"]);
+    project.write("fifo.sv", &mended);
+    project.call("run bench.toml --cycles 3000").passes();
+    assert_eq!(project.call("report").passes()["digest"], regression["digest"]);
+
+    // The other way round, the run that passed is not drawn as the regression's failure.
+    project.write("fifo.sv", &broken);
+    project.call("regress bench.toml --cycles 3000 --seeds 1").exits(1);
+    project.write("fifo.sv", &mended);
+    project.call("run bench.toml --cycles 3000").passes();
+    assert_eq!(project.call("report").json()["status"], "fail");
+    assert!(project.read("pinwright-out/report.html").contains("now holds a later run"));
+}
+
+#[test]
 fn seeds_that_failed_can_run_first_or_alone() {
     let project = faulty();
     let before = project.call(LINE).exits(1).json();

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use self::search::{Search, Trial, size};
 use super::Worker;
-use super::replay::{EXCERPT_CYCLES, changes_since, check_repeated, ended, period};
+use super::replay::{EXCERPT_CYCLES, changes_since, check_repeated, period};
 use crate::base::{Error, Failure, Result};
 use crate::bench::{Bench, DirectedTest, Excerpt, Keep, RunRecord, RunSpec};
 
@@ -81,7 +81,7 @@ pub(crate) fn shrink(
         };
         match worker.run(spec, &Keep::default(), Some(hung.min(left))) {
             Ok(record) if fails_alike(cause, &record) => Trial::Failed(record.into()),
-            Ok(record) if ended(&record) => Trial::Other(record.outcome.cycles),
+            Ok(record) if record.has_verdict() => Trial::Other(record.outcome.cycles),
             // A crash or a hang is slow, and a sequence may refuse to go on without a transaction.
             Ok(_) => Trial::Other(Search::COSTLY_CYCLES),
             Err(_) => Trial::Other(0),
@@ -112,7 +112,7 @@ fn shrinkable(recorded: &RunRecord) -> Result<&Failure> {
         Some(failure) if failure.rule.ends_with("EMPTY") && recorded.outcome.checks == 0 => {
             Err(Error::input("this run failed because it checked nothing, as any part of it would"))
         }
-        Some(failure) if !ended(recorded) => Err(Error::input(format!(
+        Some(failure) if !recorded.has_verdict() => Err(Error::input(format!(
             "this run ended in {}, and left no count of its transactions to shrink",
             failure.rule
         ))

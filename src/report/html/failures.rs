@@ -69,7 +69,9 @@ impl<'a> Group<'a> {
 
 fn ending(run: &FailedRun, record: RunRecord, rerun: Rerun) -> Result<Ending, String> {
     let stored = || Excerpt::load(&run.dir, &record).ok().flatten();
-    if record.outcome.digest == 0 {
+    if record.outcome.failure.as_ref() != Some(&run.failure) {
+        return Err("its folder now holds a later run, which ended otherwise".into());
+    } else if !record.has_verdict() {
         return Err("the run crashed or hung".into());
     } else if stored().is_none() {
         rerun(&run.dir)?;
