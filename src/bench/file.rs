@@ -98,6 +98,16 @@ impl BenchFile {
         source.parse_toml()
     }
 
+    /// The files beside the design's that decide what its runs do.
+    pub(super) fn data_files(&self) -> impl Iterator<Item = &PathBuf> {
+        let map = self.registers.iter().flat_map(|registers| &registers.import);
+        let memories = self.memory.values().map(|memory| &memory.preload);
+        let preloads = memories.chain(self.amba.values().map(|port| &port.preload));
+        let preloads = preloads.flat_map(|files| files.iter().map(|preload| &preload.file));
+        let stimulus = self.test.values().flat_map(|test| test.play.values().chain(&test.shrunk));
+        map.chain(preloads).chain(stimulus)
+    }
+
     /// The JSON Schema of a bench file.
     pub fn schema() -> schemars::Schema {
         schemars::schema_for!(BenchFile)

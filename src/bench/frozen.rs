@@ -35,7 +35,8 @@ impl Bench {
 
 impl Frozen {
     pub fn thaw(self) -> Result<Bench> {
-        let Self { record: RunRecord { name, target, rtl_hash, .. }, path, text, built } = self;
+        let Self { record: RunRecord { name, target, rtl_hash, file_hash, .. }, path, text, built } =
+            self;
         let bench = match built {
             Some(built) => {
                 let mut source = Source::new(path, &text);
@@ -47,7 +48,7 @@ impl Frozen {
         if bench.library.rtl_hash() != rtl_hash {
             return Err(Error::tool("Pinwright has been replaced since this regression began"));
         }
-        Ok(bench)
+        Ok(Bench { file_hash: file_hash.into(), ..bench })
     }
 
     /// Whether the design holds C or C++, which may keep state from one run to the next.

@@ -1,6 +1,8 @@
 //! Finds a bench, builds its design and lists its tests.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -116,6 +118,7 @@ pub struct Bench {
     pub tests: Vec<Test>,
     /// Whether its design is a part of this program.
     pub(super) is_linked: bool,
+    pub(super) file_hash: OnceCell<String>,
 }
 
 impl Bench {
@@ -175,9 +178,9 @@ impl Bench {
         source: Source,
         library: Library,
     ) -> Result<Self> {
-        let (register_map, tests, is_linked) = Default::default();
+        let (register_map, tests, is_linked, file_hash) = Default::default();
         let mut bench =
-            Self { name, target, file, source, library, register_map, tests, is_linked };
+            Self { name, target, file, source, library, register_map, tests, is_linked, file_hash };
         bench.register_map =
             bench.read_register_map().map_err(|error| bench.source.locate(error))?;
         bench.tests = bench.find_tests().map_err(|error| bench.source.locate(error))?;
@@ -204,11 +207,20 @@ impl Bench {
         Ok(tests)
     }
 
-    /// Identifies the text of the bench file, and the code of a Rust bench.
+    /// Identifies the text of the bench file, the data files that it names, and the code of a Rust
+    /// bench.
     pub(crate) fn file_hash(&self) -> String {
-        let mut hash = blake3::Hasher::new();
-        hash.update(self.source.text().as_bytes()).update(RustBench::code_hash());
-        hash.finalize().to_hex()[..16].to_owned()
+        let hash = || {
+            let mut hash = blake3::Hasher::new();
+            hash.update(self.source.text().as_bytes()).update(RustBench::code_hash());
+            let paths = self.file.data_files().map(|file| self.source.folder().join(file));
+            // A pipe can be read only once. What cannot be read fails the run that needs it.
+            for file in paths.filter(|path| path.is_file()).flat_map(File::open) {
+                let _ = hash.update_reader(file);
+            }
+            hash.finalize().to_hex()[..16].to_owned()
+        };
+        self.file_hash.get_or_init(hash).clone()
     }
 
     fn find_tests(&self) -> Result<Vec<Test>> {

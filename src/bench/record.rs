@@ -46,7 +46,7 @@ pub struct RunRecord {
     pub target: Target,
     /// Identifies the RTL that ran.
     pub rtl_hash: String,
-    /// Identifies the text of the bench file.
+    /// Identifies the text of the bench file, and the data files that it names.
     pub file_hash: String,
     /// The failures that the bench file expected.
     #[serde(skip_serializing_if = "Vec::is_empty")]

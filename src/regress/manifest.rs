@@ -105,7 +105,7 @@ impl BenchInfo {
             return Some("different RTL");
         }
         if self.file_hash != other.file_hash {
-            return Some("a different bench file");
+            return Some("a different bench file, or other data in the files that it names");
         }
         let (ours, theirs) = self.code.as_ref().zip(other.code.as_ref())?;
         (!ours.counts_alike(theirs)).then_some("the code coverage of another Verilator")

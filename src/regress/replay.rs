@@ -113,7 +113,7 @@ pub(super) fn changes_since(bench: &Bench, recorded: &RunRecord) -> Vec<String> 
         ),
         (
             bench.file_hash() != recorded.file_hash,
-            "the bench file has changed since the run; it runs with the same seed",
+            "the bench file or its data has changed since the run; it runs with the same seed",
         ),
         (
             bench.target.plusargs != recorded.target.plusargs,

@@ -78,6 +78,16 @@ fn shards_that_lost_runs_or_had_other_lists_do_not_make_a_pass() {
 }
 
 #[test]
+fn results_do_not_outlast_the_data_files_that_the_bench_names() {
+    let project = crate::Project::copy_of("examples/hierarchy");
+    let line = format!("{SHORT} --seeds 1 --test traffic --resume");
+    project.call(&line).passes();
+    project.call(&line).says("resuming").passes();
+    project.edit("offsets.hex", "55", "56");
+    project.call(&line).exits(2).says("the files that it names");
+}
+
+#[test]
 fn each_combination_of_a_sweep_has_runs_and_coverage_of_its_own() {
     let project = fifo();
     let json =
