@@ -5,6 +5,7 @@
 
 mod areas;
 mod assembly;
+mod assumed;
 mod bundled;
 mod code;
 #[cfg(test)]
@@ -24,7 +25,6 @@ mod record;
 mod run;
 mod rust;
 mod summary;
-mod unchecked;
 
 pub use areas::Memories;
 pub use assembly::Assembly;

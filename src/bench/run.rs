@@ -65,6 +65,9 @@ impl Bench {
         let unchecked = self.unchecked(&env);
         let mut outcome = env.simulate().map_err(|error| self.source.locate(error))?;
         outcome.unchecked = unchecked;
+        if let Some(failure) = &mut outcome.failure {
+            failure.message += &self.assumption(failure).unwrap_or_default();
+        }
         if let Some(log) = log {
             log.close(outcome.failure.as_ref().map(|failure| format!("FAIL {failure}")))?;
         }

@@ -63,7 +63,6 @@ pub struct Scoreboard<C: Comparer> {
     spare_lanes: Vec<Lane<C::Expected>>,
     required: usize,
     matched: u64,
-    hint: String,
     mismatch: Rule,
     missing: Rule,
     extra: Rule,
@@ -82,17 +81,11 @@ impl<C: Comparer> Scoreboard<C> {
             spare_lanes: Vec::new(),
             required: 0,
             matched: 0,
-            hint: String::new(),
             mismatch: rule("MISMATCH"),
             missing: rule("MISSING"),
             extra: rule("EXTRA"),
             misrouted: rule("MISROUTED"),
         }
-    }
-
-    /// Adds a last line to every failure, such as where an assumption can be changed.
-    pub fn set_hint(&mut self, hint: &str) {
-        self.hint = format!("\n{hint}");
     }
 
     /// The reference model's side: predicts a transaction.
@@ -195,8 +188,8 @@ impl<C: Comparer> Scoreboard<C> {
         if let Some((key, time, expected)) = required.min_by_key(|&(key, time, _)| (time, key)) {
             let (place, expected) = (self.place(key), self.comparer.describe_expected(expected));
             self.missing.fail(format!(
-                "{} never arrived; the oldest{place}, predicted at {time}\nexpected: {expected}{}",
-                self.required, self.hint
+                "{} never arrived; the oldest{place}, predicted at {time}\nexpected: {expected}",
+                self.required
             ));
         }
     }
@@ -250,7 +243,7 @@ impl<C: Comparer> Scoreboard<C> {
     #[cold]
     fn report(&mut self, keys: &[u64], actual: &C::Actual) {
         let comparer = &self.comparer;
-        let seen = format!("\nactual:   {}{}", comparer.describe_actual(actual), self.hint);
+        let seen = format!("\nactual:   {}", comparer.describe_actual(actual));
         if let Some(reason) = comparer.stray(actual) {
             return self.misrouted.fail(format!("{reason}{seen}"));
         }

@@ -88,17 +88,5 @@ fn add_scoreboard(
             needs.entry(channel).or_default().tags = Some((key.clone(), tags));
         }
     }
-    let hint = config.assumed.then(|| assumption(assembly.bench, name));
-    Flow::new(name, config).hint(hint).tags(tags).attach(&mut assembly.env)
-}
-
-/// Says that a scoreboard's function is a guess, and shows where to change it.
-fn assumption(bench: &Bench, name: &str) -> String {
-    let place = bench.source.locate(Error::input("").key("assumed").key(name).key("scoreboard"));
-    let file = bench.source.path().file_name().unwrap_or_default().to_string_lossy();
-    let (line, text) = place.line().unwrap_or_default();
-    format!(
-        "`pinwright init` only assumed what this design does with its data. If it is meant to \
-         change it, say how with `expect`, or remove [scoreboard.{name}]:\n{file}:{line}: {text}"
-    )
+    Flow::new(name, config).tags(tags).attach(&mut assembly.env)
 }

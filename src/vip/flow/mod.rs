@@ -29,7 +29,6 @@ pub(crate) struct Flow<'a> {
     name: &'a str,
     config: &'a ScoreboardConfig,
     reference: Option<Box<dyn Reference>>,
-    hint: Option<String>,
     tags: Option<Tags>,
 }
 
@@ -39,12 +38,7 @@ impl<'a> Flow<'a> {
 
     /// The scoreboard that `config` describes.
     pub fn new(name: &'a str, config: &'a ScoreboardConfig) -> Self {
-        Self { name, config, reference: None, hint: None, tags: None }
-    }
-
-    /// Ends each failure with this text.
-    pub(crate) fn hint(self, hint: Option<String>) -> Self {
-        Self { hint, ..self }
+        Self { name, config, reference: None, tags: None }
     }
 
     /// Frees a tag when its item has come out.
@@ -125,8 +119,7 @@ impl<'a> Flow<'a> {
         let all = sources.iter().chain(&targets);
         let pins: Vec<String> = all.clone().rev().flat_map(|c| c.pins()).cloned().collect();
         let clocks: Vec<_> = all.map(|channel| channel.clock()).collect();
-        let mut board = Scoreboard::new(env.run(), self.name, &pins, records);
-        self.hint.iter().for_each(|hint| board.set_hint(hint));
+        let board = Scoreboard::new(env.run(), self.name, &pins, records);
         let last = symbols.as_ref().map_or(layout.find(Meaning::Last), |symbols| symbols.end);
         let rule = |rule: &str| env.run().rule(format!("{}.{rule}", self.name), &pins);
         let bound =

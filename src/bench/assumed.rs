@@ -1,13 +1,32 @@
-//! Names what a bench that `init` wrote does not check, so that its pass claims no more.
+//! What the verdict of a bench that `init` wrote must add: a pass names what it left unchecked,
+//! and a failure shows the guess that it may rest on.
 
 use super::Bench;
+use crate::base::{Error, Failure};
 use crate::sim::{Direction, Port};
 use crate::vip::{Env, RuleConfig};
 
 /// How many names of each kind are shown.
 const MOST_NAMES: usize = 8;
 
+/// The rules of a scoreboard that a wrong guess of its function breaks.
+const GUESSED_RULES: [&str; 4] = ["MISMATCH", "MISSING", "EXTRA", "MISROUTED"];
+
 impl Bench {
+    /// For the failure of a scoreboard that is only assumed: says so, and shows where to change it.
+    pub(super) fn assumption(&self, failure: &Failure) -> Option<String> {
+        let (name, rule) = failure.rule.rsplit_once('.')?;
+        self.file.scoreboard.get(name).filter(|it| it.assumed && GUESSED_RULES.contains(&rule))?;
+        let place = self.source.locate(Error::input("").key("assumed").key(name).key("scoreboard"));
+        let file = self.source.path().file_name().unwrap_or_default().display();
+        let (line, text) = place.line().unwrap_or_default();
+        Some(format!(
+            "\n`pinwright init` only assumed what this design does with its data. If it is meant \
+             to change it, say how with `expect`, or remove [scoreboard.{name}]:\n\
+             {file}:{line}: {text}"
+        ))
+    }
+
     /// The ignored fields and the unread outputs as a phrase, if a scoreboard is only assumed.
     pub(super) fn unchecked(&self, env: &Env) -> Option<String> {
         let file = &self.file;
