@@ -61,7 +61,7 @@ impl<'a> Flow<'a> {
         let channels = |ids: &[ChannelId]| ids.iter().map(|&id| &env[id]).collect::<Vec<_>>();
         let (sources, targets) = (channels(&from), channels(&to));
         let replies = from.contains(&to[0]);
-        let compared = record::compared(targets[0], replies, config)?;
+        let compared = record::compared(&targets, replies, config)?;
         let symbols = match self.reference.is_some() || replies {
             true => None,
             false => Symbols::plan(&compared, &sources, config)?,

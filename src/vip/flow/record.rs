@@ -38,9 +38,13 @@ impl Variables {
     }
 }
 
-/// The fields of `to` that are compared. If it is also an input, those are its replies.
-pub(super) fn compared(to: &Channel, is_input: bool, config: &ScoreboardConfig) -> Result<Layout> {
-    let outputs = to.config().fields.iter().filter(|field| field.pin.is_some());
+/// The fields of any of `to` that are compared. If they are also inputs, those are their replies.
+pub(super) fn compared(
+    to: &[&Channel],
+    is_input: bool,
+    config: &ScoreboardConfig,
+) -> Result<Layout> {
+    let outputs = to.iter().flat_map(|to| &to.config().fields).filter(|field| field.pin.is_some());
     let outputs = outputs.filter(|field| (field.vector == Vector::Reply) == is_input);
     let names = || outputs.clone().map(|field| &field.name);
     for name in config.ignore.iter() {
@@ -48,7 +52,9 @@ pub(super) fn compared(to: &Channel, is_input: bool, config: &ScoreboardConfig) 
     }
     let mut layout = Layout::default();
     for field in outputs.clone().filter(|field| !config.ignore.contains(&field.name)) {
-        layout.add(&field.name, field.width, Vector::Data);
+        if layout.fields().all(|known| known.0 != field.name) {
+            layout.add(&field.name, field.width, Vector::Data);
+        }
     }
     for name in config.expect.keys() {
         lookup("compared field", name, layout.fields().map(|field| field.0))
@@ -56,7 +62,7 @@ pub(super) fn compared(to: &Channel, is_input: bool, config: &ScoreboardConfig) 
             .key("expect")?;
     }
     if is_input && layout.words() == 0 {
-        return Err(Error::input(format!("`{}` has no reply to check", to.name())).key("to"));
+        return Err(Error::input(format!("`{}` has no reply to check", to[0].name())).key("to"));
     }
     Ok(layout)
 }
