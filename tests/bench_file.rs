@@ -36,3 +36,32 @@ fn a_field_that_only_a_later_output_has_is_not_passed_over() {
     run(BENCH).passes();
     run(&BENCH.replace(", ignore = 'user'", "")).exits(2).says("predicts the field `user`");
 }
+
+#[test]
+fn a_new_test_starts_from_the_table_of_the_one_that_it_is_like() {
+    let swapped = "test.traffic = { tie.swap = 1, skip = true }";
+    run(&format!("{BENCH}test.again.like = 'traffic'\n{swapped}")).fails_rule("data.MISROUTED");
+    run(&format!("{BENCH}test.again.tie.swap = 0\n{swapped}")).passes();
+
+    let project = Project::copy_of("examples/aps_selector");
+    project.write("bench.toml", project.read("bench.toml") + "[test.again]\nlike = 'commands'\n");
+    let [like, again] = ["commands", "again"].map(|test| {
+        project.run(["run", "bench.toml", "--json", "--cycles", "20000", "--test", test]).json()
+    });
+    assert!(like["checks"].as_u64() > Some(0), "{like}");
+    assert_eq!((&again["checks"], &again["coverage"]), (&like["checks"], &like["coverage"]));
+}
+
+#[test]
+fn a_key_that_could_have_no_effect_is_refused_at_its_line() {
+    for (table, cause) in [
+        ("test.traffic.resets = true", "no reset that may come in mid-traffic"),
+        ("test.traffic.max_hold = 5", "goes with `play`"),
+        ("test.old = { shrunk = 'old.json', tie.swap = 1 }", "takes no `tie`"),
+    ] {
+        run(&format!("{BENCH}{table}")).exits(2).says(cause).says("bench.toml:8");
+    }
+    let limited = |prefix: &str| run(&BENCH.replace(prefix, &format!("{prefix}, max_wait = 1")));
+    limited("'in_'").fails_rule("in.WAIT");
+    limited("'a_'").exits(2).says("never keeps an offer waiting on `a`").says("bench.toml:5");
+}

@@ -7,7 +7,7 @@ use super::areas::AREAS;
 use super::{Bench, BenchFile, RunSpec, RustBench, Test};
 use crate::base::{Choices, Context, Error, Result, lookup};
 use crate::sim::{ClockConfig, Model};
-use crate::vip::{Env, Interface};
+use crate::vip::{ChannelConfig, ChannelId, Env, Handshake, Interface, Side};
 
 const DEFAULT_CYCLES: u64 = 50_000;
 
@@ -102,7 +102,44 @@ impl<'a> Assembly<'a> {
         Ok(Self { env, bench, file, test, interfaces, claimed, shared })
     }
 
+    /// Each channel of an interface, with the rest of its name.
+    pub(super) fn channels_of(&self, interface: &str) -> Vec<(String, ChannelId)> {
+        let own = |id: ChannelId| {
+            let rest = self.env[id].name().strip_prefix(interface)?;
+            (rest.is_empty() || rest.starts_with('.')).then(|| (rest.to_owned(), id))
+        };
+        self.env.channels().filter_map(own).collect()
+    }
+
+    /// Refuses resets that would never come, and a limit that could never be passed.
+    fn check_effects(&self) -> Result<()> {
+        if self.test.config.resets == Some(true) {
+            let refuse =
+                |cause| Err(Error::input(cause).key("resets").key(&self.test.name).key("test"));
+            if self.test.directed {
+                return refuse("this test has no random traffic to reset");
+            } else if !self.file.reset.values().any(|reset| reset.mid_traffic) {
+                return refuse("the bench has no reset that may come in mid-traffic");
+            }
+        }
+        let can_wait = |(_, id): &(String, ChannelId)| {
+            let ChannelConfig { side, handshake, ready, .. } = self.env[*id].config();
+            let is_taken_at_once = matches!(handshake, Handshake::Push | Handshake::Credit);
+            *side != Side::Sink && ready.is_some() && !is_taken_at_once
+        };
+        for interface in self.interfaces.iter().filter(|it| it.config.max_wait.is_some()) {
+            if !self.channels_of(&interface.name).iter().any(can_wait) {
+                let cause =
+                    format!("the design never keeps an offer waiting on `{}`", interface.name);
+                let help = "to bound another delay, use a scoreboard's `max_latency`, or a rule";
+                return Err(interface.blame(Error::input(cause).help(help).key("max_wait")));
+            }
+        }
+        Ok(())
+    }
+
     fn finish(mut self) -> Result<Env> {
+        self.check_effects()?;
         for (rule, reason) in &self.file.waive {
             self.tolerate_other_tests(|env| env.waive(rule, reason)).key(rule).key("waive")?;
         }

@@ -248,3 +248,43 @@ mod tests {
         assert!(parsed >= 20, "only {parsed} blocks were recognised");
     }
 }
+
+impl TestConfig {
+    /// Refuses a key that the others would leave with no effect.
+    pub(super) fn check(&self) -> Result<()> {
+        if self.max_hold.is_some() && self.play.is_empty() {
+            return Err(Error::input("`max_hold` goes with `play`").key("max_hold"));
+        }
+        let changes = [
+            ("like", self.like.is_some()),
+            ("cycles", self.cycles.is_some()),
+            ("resets", self.resets.is_some()),
+            ("pace", !self.pace.is_empty()),
+            ("tie", !self.tie.is_empty()),
+            ("play", !self.play.is_empty()),
+            ("aps", self.aps.is_some()),
+            ("frer", self.frer.is_some()),
+            ("plusargs", !self.plusargs.is_empty()),
+        ];
+        match changes.into_iter().find(|&(_, is_set)| is_set && self.shrunk.is_some()) {
+            Some((key, _)) => Err(Error::input(format!(
+                "a shrunk run is repeated as it was, so it takes no `{key}`"
+            ))
+            .key(key)),
+            None => Ok(()),
+        }
+    }
+
+    /// This table, with the paces, ties and plusargs of `like` that it does not set itself.
+    pub(super) fn on_top_of(&self, like: &Self) -> Self {
+        let (mut pace, mut tie) = (like.pace.clone(), like.tie.clone());
+        pace.extend(self.pace.clone());
+        tie.extend(self.tie.clone());
+        Self {
+            pace,
+            tie,
+            plusargs: OneOrMany::Many([&*self.plusargs, &*like.plusargs].concat()),
+            ..self.clone()
+        }
+    }
+}

@@ -231,7 +231,11 @@ impl Bench {
         }
         RustBench::own().map_or(Ok(()), |rust| rust.add_tests(&self.file, &mut tests))?;
         let built_in = tests.len();
-        for (name, config) in &self.file.test {
+        // The tables of built-in tests come first, so that new tests start from what they say.
+        let mut tables = Vec::from_iter(&self.file.test);
+        tables.sort_by_key(|(name, _)| tests.iter().all(|test| test.name != **name));
+        for (name, config) in tables {
+            config.check().key(name).key("test")?;
             let position = tests.iter().position(|test| test.name == *name);
             let names = tests[..built_in].iter().map(|test| &test.name);
             let like = config.like.as_ref().map(|like| lookup("test", like, names)).transpose();
@@ -242,7 +246,7 @@ impl Bench {
                 about: config.about.clone().unwrap_or(like.about),
                 resets: config.resets.unwrap_or(like.resets),
                 cycles: config.cycles.or(like.cycles),
-                config: config.clone(),
+                config: config.on_top_of(&like.config),
                 ..like
             };
             match position {

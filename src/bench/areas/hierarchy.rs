@@ -3,7 +3,6 @@
 use super::Area;
 use crate::base::{Context, Error, Result};
 use crate::bench::Assembly;
-use crate::vip::{ChannelId, Env};
 
 /// Comes first, since the tables of the wrong module would fail in ways that hide the cause.
 pub(super) const INSTANCES: Area = Area { tests: |_, _| Ok(Vec::new()), assemble: check_instances };
@@ -31,20 +30,11 @@ fn connect(assembly: &mut Assembly, [first, second]: &[String; 2]) -> Result<()>
     assembly.interfaces(second)?;
     // AXI and APB ports often see only the low bits of an address or an ID.
     let same_widths = assembly.file.bus.contains_key(&assembly.interfaces(first)?[0].config.bus);
-    let env = &mut assembly.env;
-    for (rest, one) in channels(env, first) {
+    for (rest, one) in assembly.channels_of(first) {
+        let env = &mut assembly.env;
         if let Ok(other) = env.channel(&format!("{second}{rest}")) {
             env.check_connection(one, other, same_widths)?;
         }
     }
     Ok(())
-}
-
-/// Each channel of an interface, with the rest of its name.
-fn channels(env: &Env, interface: &str) -> Vec<(String, ChannelId)> {
-    let own = |id: ChannelId| {
-        let rest = env[id].name().strip_prefix(interface)?;
-        (rest.is_empty() || rest.starts_with('.')).then(|| (rest.to_owned(), id))
-    };
-    env.channels().filter_map(own).collect()
 }

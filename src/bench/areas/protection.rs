@@ -108,7 +108,9 @@ fn tests(bench: &Bench, _: &[Test]) -> Result<Vec<Test>> {
 fn assemble(assembly: &mut Assembly) -> Result<()> {
     let test = assembly.test;
     let Some(config) = &assembly.file.protection else { return Ok(()) };
-    let Some(attributes) = Attributes::of(assembly.bench, &test.name)? else { return Ok(()) };
+    let has_own = test.config.aps.is_some() || test.config.frer.is_some();
+    let table = if has_own { &test.name } else { &test.kind };
+    let Some(attributes) = Attributes::of(assembly.bench, table)? else { return Ok(()) };
     if test.resets {
         let error = Error::input("a protected link cannot be reset in mid-traffic");
         return Err(error.key("resets").key(&test.name).key("test"));
