@@ -55,6 +55,32 @@ fn a_bound_ip_catches_a_fault_that_no_port_shows() {
 }
 
 #[test]
+fn a_passive_ip_on_a_bound_shell_catches_a_fault_that_no_port_shows() {
+    let shell = "module pinwright_tap (input valid, ready, input [3:0] tag, input [15:0] value);
+        endmodule
+        bind lane pinwright_tap tap (queued_valid, queued_ready, queued_tag, queued_value);";
+    let ports = "design.sources = ['lane.sv', 'queue.sv', 'gain.sv', 'tap.sv']
+        clock.clk_i = {}
+        reset.rst_ni.active = 'low'
+        [module.lane]
+        interface.in = { bus = 'valid_ready', role = 'source', prefix = 'in_' }
+        interface.out = { bus = 'valid_ready', role = 'sink', prefix = 'out_' }
+        scoreboard.scaled = { from = 'in', to = 'out', expect.value = 'value * Gain' }\n";
+    let tap = "bound.tap = { bus = 'valid_ready', role = 'monitor', prefix = 'tap.' }\n";
+    let board = "scoreboard.queued = { from = 'in', to = 'tap' }\n";
+    let bench = |project: &Project, tables: &[&str]| {
+        project.write("tap.sv", shell);
+        project.write("bench.toml", tables.concat());
+        run(project, &[])
+    };
+    bench(&example(), &[ports, tap, board]).passes();
+    let faulty = with_fault("queue_hides_a_waiting_sample");
+    bench(&faulty, &[ports]).passes();
+    bench(&faulty, &[ports, tap]).fails_rule("tap.STABLE");
+    bench(&faulty, &[ports, tap, board]).fails_rule("queued.MISMATCH");
+}
+
+#[test]
 fn a_fault_is_blamed_on_the_instance_or_the_connection_that_has_it() {
     let blamed = |fault| run(&with_fault(fault), &["--test", "traffic"]).fails()["rule"].clone();
     assert_eq!(blamed("queue_takes_one_too_few"), "rule.u_fine.u_queue.takes_until_full");
