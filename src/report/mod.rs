@@ -15,6 +15,7 @@ pub(crate) use files::{Rerun, write};
 use std::path::Path;
 
 use crate::bench::RustBench;
+use crate::coverage::{CoverageCounts, Share};
 
 /// The shell command that applies a subcommand such as `replay` to a run's folder.
 pub(crate) fn command_for(subcommand: &str, run: &Path) -> String {
@@ -26,4 +27,10 @@ pub(crate) fn command_for(subcommand: &str, run: &Path) -> String {
 fn quoted(path: &Path) -> String {
     let text = path.to_string_lossy();
     shlex::try_quote(&text).unwrap_or(text.clone()).into_owned()
+}
+
+/// The bins that have a hit, of those that are part of the goal.
+fn share(counts: &CoverageCounts) -> Share {
+    let total = counts.bins() as u64;
+    Share { covered: total - counts.holes().count() as u64, total }
 }

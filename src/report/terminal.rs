@@ -6,10 +6,10 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use indicatif::HumanCount;
 
-use super::command_for;
+use super::{command_for, share};
 use crate::base::Failure;
 use crate::bench::{FailedRun, FailureGroup, RunRecord, Summary};
-use crate::coverage::{CodeCoverage, CodePoint, Share};
+use crate::coverage::{CodeCoverage, CodePoint};
 use crate::regress::BenchResults;
 
 /// How much of what the design printed goes with a run.
@@ -96,11 +96,8 @@ pub(crate) fn summary(summary: &Summary, elapsed: impl Into<Option<Duration>>) -
         counts.map(|(name, count)| format!("{} {name}", HumanCount(count))).collect();
     let mut lines = vec![totals.join(", ")];
     lines.extend(elapsed.into().map(|elapsed| speed(summary, elapsed)));
-    let total = summary.coverage.bins() as u64;
-    if total > 0 {
-        let covered = total - summary.coverage.holes().count() as u64;
-        lines.push(format!("functional coverage {} bins", Share { covered, total }));
-    }
+    let functional = share(&summary.coverage);
+    lines.extend((functional.total > 0).then(|| format!("functional coverage {functional} bins")));
     let kinds = summary.code_coverage.iter().map(|(kind, share)| format!("{kind} {share}"));
     if kinds.len() > 0 {
         lines.push(format!("code coverage: {}", kinds.collect::<Vec<_>>().join(", ")));

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{count, percent};
 use crate::coverage::{CodeFile, CoverageCounts, Share};
 use crate::regress::{BenchResults, Results};
+use crate::report::share;
 
 /// What the page shows at most: holes of one point or line, bins of one point, and in all, bins
 /// and lines of source.
@@ -47,11 +48,6 @@ pub(super) struct Line<'a> {
     /// `hit`, `part`, `miss`, `excluded`, or nothing for a line with no point.
     pub class: &'static str,
     pub remark: String,
-}
-
-pub(super) fn share(counts: &CoverageCounts) -> Share {
-    let total = counts.bins() as u64;
-    Share { covered: total - counts.holes().count() as u64, total }
 }
 
 pub(super) fn of(benches: &[BenchResults]) -> Vec<BenchCoverage<'_>> {

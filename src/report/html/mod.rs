@@ -119,7 +119,7 @@ fn figures(summary: &Summary) -> Vec<(String, String)> {
     totals.extend([("cycles", summary.cycles), ("checks", summary.checks)]);
     totals.extend(summary.counts.iter().map(|(name, amount)| (name.as_str(), *amount)));
     let totals = totals.into_iter().map(|(name, total)| (count(total).to_string(), name.into()));
-    let functional = coverage::share(&summary.coverage);
+    let functional = super::share(&summary.coverage);
     let code = summary.code_coverage.iter().map(|(kind, share)| (kind.as_str(), *share));
     let shares = [("functional", functional)].into_iter().chain(code).filter(|it| it.1.total > 0);
     totals.chain(shares.map(|(kind, share)| (percent(share), format!("{kind} coverage")))).collect()
