@@ -221,34 +221,6 @@ pub(crate) struct TestConfig {
     pub plusargs: OneOrMany<String>,
 }
 
-#[cfg(test)]
-mod tests {
-    use std::fs;
-
-    use super::*;
-
-    #[test]
-    fn the_bench_files_of_the_manual_and_their_parts_parse() {
-        let keys = BenchFile::schema();
-        let keys = keys.get("properties").unwrap().as_object().unwrap();
-        let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap();
-        let files = files.map(|file| file.unwrap().path());
-        let mut parsed = 0;
-        for page in files.filter(|file| file.extension().is_some_and(|kind| kind == "md")) {
-            let text = fs::read_to_string(&page).unwrap();
-            for block in text.split("```").filter_map(|block| block.strip_prefix("toml\n")) {
-                let table: toml::Table = block.parse().unwrap_or_else(|e| panic!("{page:?}: {e}"));
-                // The others are manifests, generator configurations or the inside of a table.
-                if table.keys().all(|key| keys.contains_key(key)) {
-                    BenchFile::parse(&Source::new(&page, block)).unwrap_or_else(|e| panic!("{e}"));
-                    parsed += 1;
-                }
-            }
-        }
-        assert!(parsed >= 20, "only {parsed} blocks were recognised");
-    }
-}
-
 impl TestConfig {
     /// Refuses a key that the others would leave with no effect.
     pub(super) fn check(&self) -> Result<()> {
@@ -286,5 +258,33 @@ impl TestConfig {
             plusargs: OneOrMany::Many([&*self.plusargs, &*like.plusargs].concat()),
             ..self.clone()
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn the_bench_files_of_the_manual_and_their_parts_parse() {
+        let keys = BenchFile::schema();
+        let keys = keys.get("properties").unwrap().as_object().unwrap();
+        let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap();
+        let files = files.map(|file| file.unwrap().path());
+        let mut parsed = 0;
+        for page in files.filter(|file| file.extension().is_some_and(|kind| kind == "md")) {
+            let text = fs::read_to_string(&page).unwrap();
+            for block in text.split("```").filter_map(|block| block.strip_prefix("toml\n")) {
+                let table: toml::Table = block.parse().unwrap_or_else(|e| panic!("{page:?}: {e}"));
+                // The others are manifests, generator configurations or the inside of a table.
+                if table.keys().all(|key| keys.contains_key(key)) {
+                    BenchFile::parse(&Source::new(&page, block)).unwrap_or_else(|e| panic!("{e}"));
+                    parsed += 1;
+                }
+            }
+        }
+        assert!(parsed >= 20, "only {parsed} blocks were recognised");
     }
 }
