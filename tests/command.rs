@@ -19,7 +19,7 @@ fn every_example_is_described_and_runs_as_it_says() {
         let commands = written.exits(0).stdout.lines().filter_map(|line| line.strip_prefix("  "));
         let commands: Vec<Vec<&str>> = commands.map(|line| line.split(' ').collect()).collect();
         assert!(!commands.is_empty(), "examples/{name} has nothing to run");
-        // The Rust project is a member of this workspace, and `scripts/check-install` builds it apart.
+        // The Rust project is a member of this workspace, and `tests/docs` builds it apart.
         for command in commands.iter().filter(|command| command[0] == "pinwright") {
             project.run(&command[1..]).exits(0);
         }
@@ -42,23 +42,13 @@ fn the_rust_example_is_whole_and_names_where_pinwright_is() {
 }
 
 #[test]
-fn the_code_in_the_rust_guide_is_that_of_the_example() {
-    let read = |file| fs::read_to_string(file).unwrap();
-    let example: String = files_in(&repo("examples/rust")).into_iter().map(read).collect();
-    let guide = read(repo("docs/rust.md"));
-    let blocks = Vec::from_iter(guide.split("```rust\n").skip(1));
-    assert!(!blocks.is_empty());
-    for block in blocks.iter().filter_map(|rest| rest.split("```").next()) {
-        assert!(example.contains(block), "{block}");
-    }
-}
-
-#[test]
 fn an_example_replaces_no_file() {
     let project = Project::new();
     project.write("fifo/fifo.sv", "mine");
     project.run(["example", "fifo"]).exits(2).says("fifo.sv exists already");
     assert_eq!((project.read("fifo/fifo.sv"), files_in(project.root()).len()), ("mine".into(), 1));
+    project.write("rust/tests", "mine");
+    project.run(["example", "rust"]).exits(2).says("rust/tests exists already");
     project.run(["example", "fifi"]).exits(2).says("did you mean `fifo`?");
 }
 
@@ -136,4 +126,54 @@ fn replay_takes_other_parameters() {
     let run = failure["dir"].as_str().unwrap();
     project.run(["replay", run, "-G", "FAULT=0", "+verbose"]).exits(0).says("plusargs differ");
     project.run(["replay", run]).exits(1);
+}
+
+#[test]
+fn a_path_of_the_wrong_kind_is_bad_input_and_nothing_is_written() {
+    let project = Project::copy_of("examples/fifo");
+    project.patch("fifo/all_ones_corrupted");
+    let regress = ["regress", "bench.toml", "--seeds", "1", "--out", "results", "--json"];
+    let failure = project.run(regress).fails();
+    let run = failure["dir"].as_str().unwrap();
+    project.write("memory.toml", fs::read(repo("examples/stimulus/memory.toml")).unwrap());
+    project.write("file", "mine");
+    std::os::unix::fs::symlink("absent", project.path("link")).unwrap();
+    let (before, long) = (files_in(project.root()), "x".repeat(300));
+    let refuses = |command: &str, paths: &[(&str, &str)]| {
+        for (path, cause) in paths {
+            project.run(command.split(' ').chain([*path])).exits(2).says(cause);
+        }
+    };
+
+    let below =
+        [("file/new", "file is not a folder"), ("link/new", "link is not"), (&long, "too long")];
+    let (replay, shrink) = (format!("replay {run} --out"), format!("shrink {run} --out"));
+    let simulating = ["run bench.toml --out", "regress bench.toml --out", &replay, &shrink];
+    for command in
+        simulating.iter().chain(&["merge results --out", "report results --out", "example fifo"])
+    {
+        refuses(command, &below);
+        refuses(command, &[("file", "file is not a folder"), ("link", "link is not a folder")]);
+    }
+    for command in ["gen memory.toml -o", "regress bench.toml --rank", "merge results --rank"] {
+        refuses(command, &below);
+        refuses(command, &[("results", "names a folder"), ("new/", "names a folder")]);
+    }
+    refuses("init fifo.sv -o", &below);
+
+    for command in [
+        "run bench.toml --play",
+        "regress bench.toml --list",
+        "gen -o new",
+        "init -o new",
+        "init -o new -f",
+    ] {
+        refuses(command, &[("results", "results"), ("file/new", "file/new")]);
+    }
+    for command in
+        ["merge", "report", "replay", "shrink", "init fifo.sv -o new -I", "example rust --path"]
+    {
+        refuses(command, &[("file", "file"), ("absent", "absent")]);
+    }
+    assert_eq!((files_in(project.root()), project.read("file")), (before, "mine".into()));
 }

@@ -117,7 +117,11 @@ impl Example {
         let manifest = manifest.as_ref().map(|text| (Path::new("Cargo.toml"), text.as_bytes()));
         let files = self.files.iter().copied().chain(manifest);
         let files: Vec<_> = files.map(|(path, bytes)| (folder.join(path), bytes)).collect();
-        if let Some((path, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
+        let in_the_way = |(depth, path): &(usize, &Path)| {
+            path.symlink_metadata().is_ok() && (*depth == 0 || !path.is_dir())
+        };
+        let mut needed = files.iter().flat_map(|(path, _)| path.ancestors().enumerate());
+        if let Some((_, path)) = needed.find(in_the_way) {
             let error = Error::input(format!("{} exists already", path.display()));
             return Err(error.help("name a new folder"));
         }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::{Passed, print};
-use crate::base::Result;
+use super::{Passed, paths, print};
+use crate::base::{Error, Result};
 use crate::bench::examples::{self, Dependency};
 
 /// Write out a working project, or list the examples
@@ -34,6 +34,7 @@ impl Example {
         let example = examples::find(&name)?;
         let dependency = self.git.map(Dependency::Git).or(self.path.map(Dependency::Path));
         let folder = self.dir.as_deref().unwrap_or(Path::new(&name));
+        paths::check_folder(folder).map_err(Error::input)?;
         for file in example.write(folder, &dependency.unwrap_or_else(Dependency::own))? {
             print(format!("wrote {}", file.display()));
         }

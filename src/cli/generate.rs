@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{Passed, print, remark};
+use super::{Passed, paths, print, remark};
 use crate::base::{Error, Result};
 use crate::stimulus::{Format, Stimulus};
 
@@ -17,6 +17,7 @@ pub(super) struct Generate {
     input: Option<PathBuf>,
     /// The file to write; `-` is standard output
     #[arg(short, long, value_name = "FILE", required_unless_present = "schema")]
+    #[arg(value_parser = paths::file())]
     output: Option<PathBuf>,
     /// By default `hex` for `-`, *.hex and *.mem, and otherwise `bin`
     #[arg(long, ignore_case = true)]

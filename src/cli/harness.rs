@@ -1,9 +1,9 @@
 //! The `main` of a Rust bench: a test harness for Cargo and nextest, and every subcommand.
 
-use std::env;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, parent_id};
 use std::path::Path;
 use std::process::{Command, ExitCode};
+use std::{env, fs};
 
 use clap::CommandFactory;
 use libtest_mimic::{Failed, Trial};
@@ -19,14 +19,51 @@ impl RustBench {
     /// `pinwright`, it does that. Otherwise it runs each test once, with the seed in
     /// `PINWRIGHT_SEED` or else 1, and takes the arguments of Rust's test harness.
     pub fn main(self) -> ExitCode {
-        let first = env::args_os().nth(1).unwrap_or_default();
-        let is_subcommand =
-            first == "help" || Arguments::command().find_subcommand(first).is_some();
-        let ran = self
-            .install()
-            .and_then(|target| if is_subcommand { Ok(super::main()) } else { test(&target) });
+        let ran = self.install().and_then(|target| match is_subcommand(&target)? {
+            true => Ok(super::main()),
+            false => test(&target),
+        });
         ran.unwrap_or_else(|error| fail(&error))
     }
+}
+
+/// Whether the first argument is a subcommand, and not a filter that is spelt like one.
+fn is_subcommand(target: &Target) -> Result<bool> {
+    let first =
+        env::args_os().nth(1).and_then(|first| first.into_string().ok()).unwrap_or_default();
+    if first != "help" && Arguments::command().find_subcommand(&first).is_none() {
+        return Ok(false);
+    }
+    let Some(cargo) = cargo_arguments() else { return Ok(true) };
+    // `cargo test report` and `cargo test -- report` give this program the same arguments.
+    let mut halves = cargo.splitn(2, |word| word == "--");
+    let (before, after) = (halves.next().unwrap_or_default(), halves.next().unwrap_or_default());
+    if after.first() != Some(&first) {
+        return Ok(!before.contains(&first));
+    }
+    // Taking a filter for a subcommand that runs no test would pass with nothing run.
+    let is_in_a_name = || {
+        let bench = open(target, Variant::default());
+        bench.is_ok_and(|bench| bench.tests.iter().any(|test| test.name.contains(&first)))
+    };
+    if after.len() == 1 && !["run", "regress"].contains(&&*first) && is_in_a_name() {
+        let help =
+            format!("to filter, write `cargo test {first}`; for the subcommand, add an option");
+        return Err(
+            Error::input(format!("`{first}` is a subcommand and part of a test's name")).help(help)
+        );
+    }
+    Ok(true)
+}
+
+/// The command line of the Cargo that started this program, if one did.
+fn cargo_arguments() -> Option<Vec<String>> {
+    let parent = Path::new("/proc").join(parent_id().to_string());
+    if parent.join("exe").canonicalize().ok()? != fs::canonicalize(env::var_os("CARGO")?).ok()? {
+        return None;
+    }
+    let line = fs::read(parent.join("cmdline")).ok()?;
+    Some(String::from_utf8_lossy(&line).split_terminator('\0').map(str::to_owned).collect())
 }
 
 fn test(target: &Target) -> Result<ExitCode> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::options::{Overrides, parameter};
-use super::{Passed, print, remark};
+use super::{Passed, paths, print, remark};
 use crate::base::{Error, Result, write_atomic};
 use crate::bench::{BenchFile, Inferred};
 use crate::sim::Design;
@@ -33,6 +33,7 @@ pub(super) struct Init {
     interface_ports: Vec<(String, String)>,
     /// The bench file to write
     #[arg(short, long, value_name = "FILE", default_value = "bench.toml")]
+    #[arg(value_parser = paths::file_or_folder("bench.toml"))]
     output: PathBuf,
     /// Replace the bench file if it exists
     #[arg(long)]
@@ -41,7 +42,7 @@ pub(super) struct Init {
 
 impl Init {
     pub fn execute(self) -> Result<Passed> {
-        let path = if self.output.is_dir() { self.output.join("bench.toml") } else { self.output };
+        let path = self.output;
         if path.is_file() && !self.force {
             return Err(Error::input(format!("{} exists", path.display()))
                 .help("name another file with `-o`, or replace it with `--force`"));

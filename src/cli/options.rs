@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::{print, remark};
+use super::{paths, print, remark};
 use crate::base::{Error, Result};
 use crate::bench::{Bench, RustBench, Target};
 use crate::sim::Variant;
@@ -45,10 +45,6 @@ fn define(text: &str) -> Result<(String, String), &'static str> {
     }
 }
 
-pub(super) fn plusarg(text: &str) -> Result<String, &'static str> {
-    if text.starts_with('+') { Ok(text.to_owned()) } else { Err("a plusarg starts with +") }
-}
-
 impl Settings {
     /// The first of two plusargs with one name counts, so the new ones go first.
     pub fn apply(&self, mut target: Target, plusargs: &[String]) -> Target {
@@ -59,11 +55,27 @@ impl Settings {
     }
 }
 
-impl Overrides {
-    /// The benches that `words` name. A word that starts with `+` is a plusarg for all of them.
-    pub fn targets(&self, words: &[String]) -> Result<Vec<Target>> {
+/// The tests that `run` and `regress` simulate, and for how long.
+#[derive(Args)]
+pub(super) struct Selection {
+    /// A bench file or a bundled name (`regress` takes several), and any +PLUSARGS
+    #[arg(value_name = "BENCH")]
+    words: Vec<String>,
+    /// Run only this test; may be repeated
+    #[arg(long, value_name = "TEST")]
+    pub test: Vec<String>,
+    /// How many cycles the random traffic of each run lasts
+    #[arg(long, value_name = "N")]
+    pub cycles: Option<u64>,
+    #[command(flatten)]
+    overrides: Overrides,
+}
+
+impl Selection {
+    /// The benches that it names. A word that starts with `+` is a plusarg for all of them.
+    pub fn targets(&self) -> Result<Vec<Target>> {
         let (plusargs, mut benches): (Vec<_>, Vec<_>) =
-            words.iter().cloned().partition(|w| w.starts_with('+'));
+            self.words.iter().cloned().partition(|w| w.starts_with('+'));
         if benches.is_empty() {
             benches.extend(RustBench::default_bench().map(str::to_owned));
         }
@@ -72,10 +84,12 @@ impl Overrides {
                 Error::input("name a bench file or a bundled bench").help("see `pinwright list`")
             );
         }
-        let mut modules: Vec<_> = self.modules.iter().cloned().map(Some).collect();
+        let mut modules: Vec<_> = self.overrides.modules.iter().cloned().map(Some).collect();
         modules.resize(modules.len().max(1), None);
         let target = |bench: &String, module: &Option<String>| {
-            self.settings.apply(Target { module: module.clone(), ..Target::new(bench) }, &plusargs)
+            self.overrides
+                .settings
+                .apply(Target { module: module.clone(), ..Target::new(bench) }, &plusargs)
         };
         Ok(benches.iter().flat_map(|bench| modules.iter().map(move |m| target(bench, m))).collect())
     }
@@ -100,7 +114,7 @@ pub(super) fn duration(text: &str) -> Result<Duration, &'static str> {
 #[derive(Args)]
 pub(super) struct Output {
     /// The folder for records, waves and reports
-    #[arg(long, value_name = "DIR", default_value = "pinwright-out")]
+    #[arg(long, value_name = "DIR", default_value = "pinwright-out", value_parser = paths::folder())]
     pub out: PathBuf,
     /// Print one JSON object; other lines go to standard error
     #[arg(long)]

@@ -10,7 +10,7 @@ use clap::Args;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::Passed;
-use super::options::{Output, Overrides, Timeout, duration, open};
+use super::options::{Output, Selection, Timeout, duration, open};
 use super::progress::Display;
 use super::verdict::{Judging, percent};
 use crate::base::{Error, Result};
@@ -25,21 +25,14 @@ const MOST_CONFIGURATIONS: usize = 1024;
 /// Run many seeds of each test, and merge their coverage
 #[derive(Args)]
 pub(super) struct Regress {
-    /// Bench files or bundled names, and any +PLUSARGS
-    #[arg(value_name = "BENCH")]
-    words: Vec<String>,
-    /// Run only this test; may be repeated
-    #[arg(long, value_name = "TEST")]
-    test: Vec<String>,
+    #[command(flatten)]
+    selection: Selection,
     /// How many seeds each test gets [default: 10; with --list 0; with --until-coverage at most 1000]
     #[arg(long, value_name = "N")]
     seeds: Option<u64>,
     /// The first seed
     #[arg(long, value_name = "BASE", default_value_t = 1)]
     seed: u64,
-    /// How many cycles the random traffic of each run lasts
-    #[arg(long, value_name = "N")]
-    cycles: Option<u64>,
     /// Run with each of these values of a parameter; several sweeps give every combination
     #[arg(long, value_name = "NAME=A,B,...", value_parser = sweep)]
     sweep: Vec<(String, Vec<String>)>,
@@ -66,8 +59,6 @@ pub(super) struct Regress {
     max_failures: Option<NonZeroU64>,
     #[command(flatten)]
     timeout: Timeout,
-    #[command(flatten)]
-    overrides: Overrides,
     #[command(flatten)]
     output: Output,
     #[command(flatten, next_help_heading = "Coverage")]
@@ -154,7 +145,7 @@ impl Regress {
     }
 
     fn targets(&self) -> Result<Vec<Target>> {
-        let mut targets = self.overrides.targets(&self.words)?;
+        let mut targets = self.selection.targets()?;
         for (name, values) in &self.sweep {
             if targets.iter().any(|target| target.parameters.contains_key(name)) {
                 return Err(Error::input(format!("`{name}` is set twice by -G and --sweep")));
@@ -184,10 +175,10 @@ impl Regress {
         let mut goals = self.judging.goals();
         goals.functional = goals.functional.or(until_coverage);
         Ok(Options {
-            tests: self.test.clone(),
+            tests: self.selection.test.clone(),
             seeds: self.seeds.unwrap_or(seeds),
             base: self.seed,
-            cycles: self.cycles,
+            cycles: self.selection.cycles,
             lists: self.list.clone(),
             failed_first: self.failed_first,
             shard: self.shard.unwrap_or_default(),

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use clap::Args;
 
 use super::options::{duration, open, say};
-use super::{Passed, print};
+use super::{Passed, paths, print};
 use crate::base::Result;
 use crate::bench::RunRecord;
 use crate::regress::{Results, write_excerpt};
@@ -21,7 +21,7 @@ pub(super) struct Report {
     #[arg(value_name = "DIR", default_value = "pinwright-out")]
     results: PathBuf,
     /// The folder for the files; by default that of the results
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = paths::folder())]
     out: Option<PathBuf>,
     /// How long to spend repeating failed runs for their timing diagrams
     #[arg(long, value_name = "TIME", default_value = "1min", value_parser = duration)]

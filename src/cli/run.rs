@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use clap::Args;
 
-use super::options::{Output, Overrides, Timeout, open, say};
+use super::options::{Output, Selection, Timeout, open, say};
 use super::{Passed, print};
 use crate::base::{Error, Result, Time};
 use crate::bench::{Keep, RunSpec};
@@ -16,18 +16,11 @@ use crate::sim::{Variant, WaveFormat};
 /// Run each test of a bench once
 #[derive(Args)]
 pub(super) struct Run {
-    /// A bench file or a bundled name, and any +PLUSARGS
-    #[arg(value_name = "BENCH")]
-    words: Vec<String>,
-    /// Run only this test; may be repeated
-    #[arg(long, value_name = "TEST")]
-    test: Vec<String>,
+    #[command(flatten)]
+    selection: Selection,
     /// The seed of all random choices
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
-    /// How many cycles the random traffic of each run lasts
-    #[arg(long, value_name = "N")]
-    cycles: Option<u64>,
     /// Play a stimulus file or a generator configuration in place of the tests; may be repeated
     #[arg(long, value_name = "[INTERFACE=]FILE", value_parser = played, conflicts_with = "test")]
     play: Vec<(String, PathBuf)>,
@@ -36,8 +29,6 @@ pub(super) struct Run {
     waves: bool,
     #[command(flatten)]
     timeout: Timeout,
-    #[command(flatten)]
-    overrides: Overrides,
     #[command(flatten)]
     output: Output,
 }
@@ -50,7 +41,7 @@ fn played(text: &str) -> std::io::Result<(String, PathBuf)> {
 
 impl Run {
     pub fn execute(self) -> Result<Passed> {
-        let [target] = &mut self.overrides.targets(&self.words)?[..] else {
+        let [target] = &mut self.selection.targets()?[..] else {
             return Err(Error::input("`run` takes one bench").help("`regress` takes several"));
         };
         target.play.extend(self.play);
@@ -58,8 +49,9 @@ impl Run {
         let bench = open(target, Variant { waves, ..Variant::default() })?;
         bench.expectations()?;
         let (mut worker, mut runs, start) = (Worker::new(&bench), Vec::new(), Instant::now());
-        for test in bench.select(&self.test)? {
-            let spec = RunSpec { cycles: self.cycles, ..RunSpec::new(&test.name, self.seed) };
+        for test in bench.select(&self.selection.test)? {
+            let spec =
+                RunSpec { cycles: self.selection.cycles, ..RunSpec::new(&test.name, self.seed) };
             let folder = bench.run_folder(&self.output.out, &spec);
             let keep = Keep {
                 folder: Some(folder.clone()),

@@ -7,7 +7,7 @@ use clap::Args;
 use indicatif::HumanCount;
 
 use super::options::{Output, say};
-use super::{Passed, print};
+use super::{Passed, paths, print};
 use crate::base::Result;
 use crate::regress::{Goals, Totals, rank};
 use crate::report::{command_for, json, terminal};
@@ -28,7 +28,7 @@ pub(super) struct Judging {
     #[arg(long)]
     holes: bool,
     /// Write a seed list of the fewest runs that have the same coverage
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = paths::file())]
     rank: Option<PathBuf>,
 }
 
