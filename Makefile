@@ -1,6 +1,6 @@
 # Each target installs what it needs first (see scripts/setup).
 
-.PHONY: run test memcheck soak bench lint
+.PHONY: run test test-install memcheck soak bench lint
 
 # Verifies the bundled switch with an optimised build.
 run:
@@ -10,6 +10,11 @@ run:
 test:
 	@scripts/setup test
 	cargo test --workspace --locked --no-fail-fast
+
+# The commands of the manual that build Pinwright again.
+test-install:
+	@scripts/setup test
+	cargo test --workspace --locked --test docs -- --ignored
 
 # The tests of the bridge to C++, under Valgrind.
 VALGRIND = 'valgrind', '--quiet', '--error-exitcode=1', '--leak-check=full', \
@@ -22,7 +27,7 @@ memcheck:
 # The long sweeps that `make test` leaves out.
 soak:
 	@scripts/setup test
-	cargo test --workspace --locked --no-fail-fast --release --tests -- --ignored
+	cargo test --workspace --locked --no-fail-fast --profile soak --tests -- --ignored
 	scripts/check-install
 
 # Runs each benches/*/run, or only those named: make bench BENCHES=start

@@ -269,8 +269,6 @@ mod tests {
 
     #[test]
     fn the_bench_files_of_the_manual_and_their_parts_parse() {
-        let keys = BenchFile::schema();
-        let keys = keys.get("properties").unwrap().as_object().unwrap();
         let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap();
         let files = files.map(|file| file.unwrap().path());
         let mut parsed = 0;
@@ -278,11 +276,15 @@ mod tests {
             let text = fs::read_to_string(&page).unwrap();
             for block in text.split("```").filter_map(|block| block.strip_prefix("toml\n")) {
                 let table: toml::Table = block.parse().unwrap_or_else(|e| panic!("{page:?}: {e}"));
-                // The others are manifests, generator configurations or the inside of a table.
-                if table.keys().all(|key| keys.contains_key(key)) {
-                    BenchFile::parse(&Source::new(&page, block)).unwrap_or_else(|e| panic!("{e}"));
-                    parsed += 1;
-                }
+                let whole = match table.keys().next().unwrap().as_str() {
+                    // A generator configuration, which `tests/docs` runs.
+                    "axi" if page.ends_with("stimulus.md") => continue,
+                    "fields" => format!("[interface.it]\nbus = 'it'\nrole = 'source'\n{block}"),
+                    "instances" => format!("[module.it]\n{block}"),
+                    _ => block.to_owned(),
+                };
+                BenchFile::parse(&Source::new(&page, &whole)).unwrap_or_else(|e| panic!("{e}"));
+                parsed += 1;
             }
         }
         assert!(parsed >= 20, "only {parsed} blocks were recognised");

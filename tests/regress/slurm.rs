@@ -7,7 +7,7 @@ use std::process::{Child, Command};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::support::{Outcome, Project};
+use crate::support::{Outcome, Project, repo};
 use crate::{Running, essence, fifo, hazards, wait_until};
 
 struct Cluster {
@@ -96,7 +96,7 @@ impl Cluster {
 impl Drop for Cluster {
     fn drop(&mut self) {
         if self.daemons.len() == 3 {
-            self.tool("scancel", &["--partition=main"]);
+            self.tool("scancel", &["--me"]);
             std::thread::sleep(std::time::Duration::from_secs(1));
         }
         for mut daemon in self.daemons.drain(..).rev() {
@@ -129,6 +129,18 @@ fn slurm_gives_the_results_of_one_machine() {
     cluster.call(&project, &format!("{line} --sbatch '-p none'")).exits(3).says("nvalid partition");
     project.append("bench.toml", "[waive]\nnothing = 'misspelt'\n");
     cluster.call(&project, "regress bench.toml").exits(2).says("no rule `nothing`");
+}
+
+#[test]
+fn the_commands_of_the_manual_run() {
+    let (cluster, project) = (Cluster::start(), fifo());
+    project.write("bench.toml", format!("cycles = 100\n{}", project.read("bench.toml")));
+    let page = fs::read_to_string(repo("docs/slurm.md")).unwrap();
+    let blocks = page.split("```").filter_map(|block| block.strip_prefix("sh\n"));
+    let script = format!("pinwright() {{ \"$0\" \"$@\"; }}\n{}", blocks.collect::<String>());
+    let mut shell = project.command_of("sh");
+    cluster.aim(&mut shell).args(["-ec", &script, env!("CARGO_BIN_EXE_pinwright")]);
+    Outcome::of(&mut shell).exits(0).says("Slurm job").says("PASS");
 }
 
 #[test]

@@ -36,3 +36,11 @@ fn stimulus_from_a_database_finds_a_ticket_that_works_twice() {
     project.patch("rust/ticket_works_twice");
     run().fails_rule("ok_o");
 }
+
+#[test]
+fn a_sequence_takes_the_registers_of_its_bench_file() {
+    let project = Project::new();
+    let mut command = project.command_of(env!("CARGO_BIN_EXE_own_registers"));
+    let json = Outcome::of(command.args(["run", "--json", "--test", "by_name"])).passes();
+    assert!(json["checks"].as_u64().unwrap() > 4);
+}
