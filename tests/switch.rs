@@ -276,6 +276,58 @@ fn a_table_that_replaces_stations_passes_only_if_the_bench_says_so() {
     run(&project, &["--test", "capacity", "--test", "coverage"]).passes();
 }
 
+/// The small switch, sweeping every `real` cycles, with a bench file that states `stated`.
+fn ageing_switch(stated: u32, real: u32) -> Project {
+    let project = small_switch();
+    let sweep = format!(
+        "timer_q <= timer_q + 1;
+         if (timer_q + 1 == {real}) {{timer_q, held_q, fresh_q}} <= {{32'd0, held_q & fresh_q, 32'd0}};
+         turn_q <= turn_q =="
+    );
+    let state = "int unsigned stored_q, timer_q;
+        logic [31:0] held_q, fresh_q;
+        assign stored_q = $countones(held_q & ~(held_q + 1));";
+    for (old, new) in [
+        ("int unsigned stored_q;", state),
+        ("entry < stored_q", "held_q[entry]"),
+        ("turn_q <= turn_q ==", &sweep),
+        ("home_q[known] <=", "held_q[known] <= 1; fresh_q[known] <= 1; home_q[known] <="),
+        ("stored_q <= stored_q + 1;", "held_q[stored_q] <= 1; fresh_q[stored_q] <= 1;"),
+        ("stored_q <= 0;", "{timer_q, held_q} <= '0;"),
+    ] {
+        project.edit("small_switch.sv", old, new);
+    }
+    let stated = format!("age_cycles = {stated}, learning_latency");
+    project.edit("bench.toml", "learning_latency", &stated);
+    project
+}
+
+#[test]
+fn a_switch_that_always_ages_is_held_to_its_stated_time() {
+    for age in [1000, 20_000] {
+        let outcome = run(&ageing_switch(age, age), &[]);
+        assert!(outcome.passes()["counts"]["tolerated (ageing)"].as_u64() > Some(0));
+    }
+    run(&ageing_switch(20_000, 10_000), &["--test", "ageing"]).fails_rule("switch.MISROUTED");
+    run(&ageing_switch(20_000, 25_000), &["--test", "ageing"]).fails_rule("switch.MISSING");
+    let never = ageing_switch(2_000_000, 0);
+    never.run(["run", "bench.toml", "--test", "coverage"]).exits(0).says("ageing is not tested");
+}
+
+#[test]
+fn ports_may_have_clocks_of_their_own() {
+    let project = small_switch();
+    let read = |name| std::fs::read(support::repo(format!("tests/designs/switch/{name}"))).unwrap();
+    project.write("two_clocks.sv", read("two_clocks.sv"));
+    project.write("bench.toml", read("two_clocks.toml"));
+    let tests = ["traffic", "overload", "resets", "learning"].map(|test| ["--test", test]);
+    run(&project, tests.as_flattened()).passes();
+    project.edit("bench.toml", "3.7 ns", "37 ns");
+    run(&project, tests.as_flattened()).passes();
+    project.patch("small_switch/forgets_moves");
+    run(&project, &["--test", "moves"]).fails_rule("switch.MISROUTED");
+}
+
 #[test]
 fn copies_that_are_each_allowed_must_also_fit_one_outcome() {
     // Where a unicast or a flood is allowed, a frame on two of three ports is neither.

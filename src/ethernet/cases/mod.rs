@@ -175,11 +175,13 @@ async fn coverage(switch: Switch) -> Result<()> {
     const AGED: &str = "ethernet.removal.aged";
     let (table, managed) = (&switch.features().table, switch.registers().is_some());
     let mut worker = CoverageWorker { rounds: 400, ..CoverageWorker::new("ethernet.") };
-    // Random traffic does not overflow a table that replaces stations: none would stay sure.
-    let unreachable = [
-        (table.when_full == WhenFull::Replace, "ethernet.learning.full_bucket"),
-        (!managed && table.age_cycles > Some(LONGEST_AGE), AGED),
-    ];
+    let ages_slowly = !managed && table.age_cycles > Some(LONGEST_AGE);
+    if ages_slowly {
+        switch.run().note(format!("ageing is not tested: `age_cycles` is over {LONGEST_AGE}"));
+    }
+    // Random traffic does not surely overflow a table that replaces stations, or that ages them out.
+    let loses_stations = table.when_full == WhenFull::Replace || always_ages(&switch);
+    let unreachable = [(loses_stations, "ethernet.learning.full_bucket"), (ages_slowly, AGED)];
     worker
         .except
         .extend(unreachable.iter().filter(|(is, _)| *is).map(|(_, bin)| (*bin).to_owned()));
@@ -210,14 +212,22 @@ fn next_port(switch: &Switch, port: usize) -> usize {
     (port + 1) % switch.features().ports
 }
 
+/// Whether stations age, and no register can stop that.
+fn always_ages(switch: &Switch) -> bool {
+    switch.registers().is_none() && switch.features().table.age_cycles.is_some()
+}
+
 /// Fails if the stimulus did not bring about what a test is for. Shrinking is free to undo that,
-/// and where the hash is not known, nothing is certain.
+/// and where the hash is not known, nothing is certain. Ageing that undoes it is no fault of the
+/// switch, and is only noted.
 fn reached(switch: &Switch, what: &str, expected: usize, actual: usize) -> Result<()> {
     let excused = switch.notes().thinned.get() || !switch.features().table.buckets_are_known();
-    ensure!(
-        excused || actual == expected,
-        "the test needs {expected} {what}, but the model has {actual}"
-    );
+    if excused || actual == expected {
+        return Ok(());
+    }
+    let shortfall = format!("the test needs {expected} {what}, but the model has {actual}");
+    ensure!(always_ages(switch), shortfall);
+    switch.run().note(format!("{shortfall}; stations age too soon for this step"));
     Ok(())
 }
 

@@ -110,24 +110,36 @@ fn packet_to(switch: &Switch, from: usize, station: Station) -> Packet {
 }
 
 /// Sends frames from a port to stations that the learning database holds for port `to`, or with
-/// `None` for any other port. If it holds none, one is learned first. It is an error if that
-/// fails, or if the last station goes while frames are left: a lookup never turns into a flood.
+/// `None` for any other port. Whenever it holds none, one is learned first. It is an error if that
+/// fails: a lookup never turns into a flood.
 pub async fn look_up(switch: &Switch, from: usize, to: Option<usize>, count: usize) -> Result<()> {
     let pick = |draw: &mut Draw| {
         let wanted = |&port: &usize| to.map_or(port != from, |to| port == to);
         switch.stations().pick_where(wanted, draw).map(|record| record.key)
     };
-    if pick(&mut Draw::new(0)).is_none() {
-        let port = to.unwrap_or((from + 1) % switch.features().ports);
-        switch.port(port)?;
-        learn_new(switch, port, switch.own_vlan(port), 1).await?;
-    }
+    switch.port(from)?;
+    let home = to.unwrap_or((from + 1) % switch.features().ports);
+    switch.port(home)?;
     let place = to.map_or_else(|| format!("any port but {from}"), |port| format!("port {port}"));
-    send_each(switch, from, 0..count, |_, draw| {
-        let station = pick(draw).with_context(|| {
-            format!("a lookup needs a station on {place}, but none is learned there; is a learning limit reached, or the table full?")
-        })?;
-        Ok(packet_to(switch, from, station))
-    })
-    .await
+    let mut sent = 0;
+    loop {
+        if pick(&mut Draw::new(0)).is_none() {
+            learn_new(switch, home, switch.own_vlan(home), 1).await?;
+        }
+        let first = sent;
+        let lookups = send_each(switch, from, first..count, |number, draw| {
+            let station = pick(draw).with_context(|| {
+                format!(
+                    "a lookup needs a station on {place}, but none is learned there; is a \
+                     learning limit reached, or the table full?"
+                )
+            })?;
+            sent = number + 1;
+            Ok(packet_to(switch, from, station))
+        });
+        let result = lookups.await;
+        if result.is_ok() || sent == first {
+            return result;
+        }
+    }
 }
