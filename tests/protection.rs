@@ -228,8 +228,6 @@ fn every_planted_frer_fault_is_caught() {
     assert_all_caught("frer", &table);
 }
 
-/// Replaces some text in a file of a project.
-#[track_caller]
 #[test]
 fn a_group_that_follows_its_protocol_too_slowly_misses_the_limits() {
     let project = Project::copy_of("rtl/protection");
@@ -326,6 +324,12 @@ fn a_wrong_bench_file_is_refused_at_its_line() {
         ("selected = \"on_spare\"", "", "`selected` must give 2 bits, not 0", "[protection.pins]"),
         ("input = \"add\"", "input = \"add0\"", "must hold both ends", "add0"),
         ("/ cycle", "/ ns", "does not fit in 24 bits", "restore_cycles"),
+        (
+            "[protection.aps]",
+            "[protection]\nlatency = 100_000\n[protection.aps]",
+            "no shorter than a whole congestion",
+            "latency",
+        ),
         ("clear = 1, ", "", "`clear` has no code", "codes"),
         ("[test.commands]", "[test.commands]\nresets = true", "cannot be reset", "resets"),
     ];
@@ -342,6 +346,27 @@ fn a_wrong_bench_file_is_refused_at_its_line() {
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn a_setup_value_must_lie_in_writable_fields() {
+    for (line, cause) in [
+        ("degrade = 0x100", "outside the fields, which are 0xffff00ff"),
+        ("'status.request' = 1", "no bit that can be written"),
+    ] {
+        let project = Project::copy_of("rtl/protection");
+        project.edit("aps.toml", "enable = 1", line);
+        project.run(["run", "aps.toml", "--test", "gold"]).exits(2).says(cause);
+    }
+}
+
+#[test]
+fn a_timer_that_outlasts_the_run_is_reported_as_not_tested() {
+    let project = Project::copy_of("examples/aps_selector");
+    let run = || project.run(["run", "bench.toml", "--test", "protection"]);
+    assert!(!run().exits(0).stdout.contains("not tested"));
+    project.edit("bench.toml", "\"300 ms\"", "\"1 min\"");
+    run().exits(0).says("not tested: `wait_to_restore`");
 }
 
 /// IEEE 802.1AS time sync over one link: the shaper may run ahead by one receipt timeout, and a

@@ -9,6 +9,7 @@ use super::control::Entry;
 use super::frer::{FrerAttributes, FrerChecker};
 use super::harness::{Harness, Options, Stage};
 use super::ports::{Ports, outputs};
+use super::preset::require;
 use super::relay::RelayChecker;
 use super::{Mapping, Plan, ProtectionConfig, Wirings};
 use crate::base::{Context, Error, Result, Time};
@@ -80,6 +81,12 @@ pub fn attach(
     }
     let (run, period) = (env.run().clone(), env.period(ports.clock));
     let latency = period * config.latency.into();
+    // With more, every frame would be near enough to a switch or a timeout to be excused.
+    require(latency < plan.time_constant(), "latency", || {
+        let most = plan.time_constant();
+        let cause = format!("a latency of {latency} is no shorter than a whole congestion, {most}");
+        (cause, "lower `latency` or time_scale, or raise the clock's frequency".into())
+    })?;
     let around = Surroundings {
         run: &run,
         plan: &plan,

@@ -25,6 +25,13 @@ impl Surroundings<'_> {
     }
 }
 
+/// Notes that the run has not seen the timer `key` end, if its simulated `span` is that long.
+pub(super) fn note_if_untested(run: &Run, key: &str, span: Time) {
+    if span > run.now() {
+        run.note(format!("not tested: `{key}` is longer than the run; shorten it in the design"));
+    }
+}
+
 /// Predicts and checks whole frames. A direction is named after the end that sends, and a link's
 /// index is its direction times the number of paths, plus its path.
 pub(super) trait Checker {

@@ -7,8 +7,7 @@ use super::{Offer, Packet, Percent};
 use crate::ethernet::{Header, Mac, Tag, describe, field_diff};
 use crate::vip::Comparer;
 
-/// The type that IEEE 802 keeps for experiments.
-const CLIENT_TYPE: u16 = 0x88b5;
+const CLIENT_TYPE: u16 = crate::ethernet::Packet::ETHER_TYPE;
 const STATION: u64 = 0x0200_0000_0a00;
 const VLAN: u16 = 100;
 

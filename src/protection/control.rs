@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 
 use super::checker::Values;
-use crate::base::{Context, Error, Number, Result, Symbol, lookup};
-use crate::ral::Location;
+use crate::base::{Context, Error, Number, Result, Symbol, bits, lookup};
+use crate::ral::{Field, Location};
 use crate::sim::{ClockId, Signal};
 use crate::vip::{Env, Registers, Run};
 
@@ -31,21 +31,27 @@ impl Place {
 
     /// Refuses a value that cannot be written here.
     pub fn accepts(&self, value: u64) -> Result<()> {
-        let width = match self {
+        let writable = match self {
             Self::Register(registers, location) => {
-                let fields: Vec<_> = registers.map().fields(*location).collect();
-                let whole = registers.map().register(*location).width;
-                if let [(_, field)] = fields[..] { field.width } else { whole }
+                let fields = registers.map().fields(*location).filter(|f| f.1.access.writable());
+                let lsb = |field: &Field| if *location == location.whole() { field.lsb } else { 0 };
+                let placed = fields.filter_map(|(_, f)| f.mask().checked_shl(lsb(f) as u32));
+                placed.fold(0, |all, mask| all | mask)
             }
             Self::Pin(signal) => {
                 crate::vip::check_direction(signal.pin(), true)?;
-                signal.pin().width().into()
+                bits::mask(signal.pin().width())
             }
         };
-        if value.checked_shr(width as u32).unwrap_or(0) == 0 {
-            return Ok(());
-        }
-        Err(Error::input(format!("{value} does not fit in {width} bits")))
+        let refusal = match writable.trailing_ones() {
+            _ if writable == 0 => "it has no bit that can be written".to_owned(),
+            _ if value & !writable == 0 => return Ok(()),
+            width if writable == bits::mask(width) => {
+                format!("{value} does not fit in {width} bits")
+            }
+            _ => format!("{value:#x} has bits outside the fields, which are {writable:#x}"),
+        };
+        Err(Error::input(refusal))
     }
 
     pub async fn write(&self, value: u64) -> Result<()> {

@@ -5,15 +5,18 @@ use super::checker::{Checker, Surroundings};
 use super::client::{Ledger, Loss, SameBytes, id_of, own_key, packet};
 use super::{ClosedLoop, Link, Packet};
 use crate::base::Time;
+use crate::ethernet::fcs;
 use crate::vip::{Run, Scoreboard};
 
 #[derive(Clone, Copy, Default)]
 struct Progress {
-    transmitted: bool,
+    /// The FCS of the last copy that left.
+    transmitted: Option<u32>,
     received: bool,
 }
 
-/// Each client frame must leave on some link, and come out once if a copy arrives unharmed.
+/// Each client frame must leave unchanged on one link or several, and come out once if a copy
+/// arrives unharmed.
 pub(super) struct RelayChecker {
     paths: usize,
     /// The frames on their way to the links, if the design has the sending end.
@@ -49,8 +52,10 @@ impl Checker for RelayChecker {
 
     fn transmitted(&mut self, _during: [Time; 2], link: usize, frame: &[u8]) -> Packet {
         let (direction, packet) = (link / self.paths, packet(frame));
+        // A further copy that differs is one that nothing expects.
+        let sum = Some(fcs(frame));
         if let Some(progress) = self.ledgers[direction].note(packet.id)
-            && !std::mem::replace(&mut progress.transmitted, true)
+            && std::mem::replace(&mut progress.transmitted, sum) != sum
             && let Some(sender) = &mut self.sender
         {
             sender.observe(own_key(packet.id, direction), frame);
@@ -98,5 +103,30 @@ impl Checker for RelayChecker {
         run.note(format!("loss: {loss}"));
         run.count("frames", loss.offered);
         run.count("frames lost", loss.lost);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::{Choices, Draw};
+    use crate::protection::aps::ApsAttributes;
+    use crate::protection::{Mapping, Offer, client};
+
+    #[test]
+    fn every_copy_that_leaves_must_be_the_frame() {
+        let (run, plan) = (Run::new(Choices::new(1), 0), ApsAttributes::default().plan().unwrap());
+        let (latency, frame_time) = (Time::ZERO, Time::ZERO);
+        let around = Surroundings { run: &run, plan: &plan, latency, frame_time, pins: &[] };
+        let mut checker = RelayChecker::new(&around, true);
+        let mut frame = client::build(&Offer { length: 60, draw: Draw::new(1) }, 0, 0, &[], 0);
+        checker.offered(Time::ZERO, 0, &frame, &mut []);
+        for link in [0, 1] {
+            checker.transmitted([Time::ZERO; 2], link, &frame);
+        }
+        assert!(!run.has_failed());
+        frame[59] ^= 1;
+        checker.transmitted([Time::ZERO; 2], 1, &frame);
+        assert!(run.has_failed());
     }
 }

@@ -80,7 +80,7 @@ impl fmt::Display for LogEntry {
 }
 
 impl Run {
-    pub(super) fn new(choices: Choices, cycles: u64) -> Self {
+    pub(crate) fn new(choices: Choices, cycles: u64) -> Self {
         Self(Rc::new(Shared {
             scheduler: Scheduler::new(),
             choices,

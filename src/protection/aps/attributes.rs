@@ -155,6 +155,7 @@ impl ApsAttributes {
 
     fn check_timers(&self) -> Result<()> {
         within("time_scale", self.time_scale, 1, 1_000_000)?;
+        within("timer_tolerance", self.timer_tolerance, Time::ZERO, self.switch_limit())?;
         if self.has_continuity() {
             within(
                 "continuity_interval",
@@ -299,6 +300,7 @@ mod tests {
             ("burst_tolerance = 4000\ntime_scale = 100", "burst_tolerance"),
             ("time_scale = 100\nmax_switch_time = '1 s'\nframe_bytes = [60, 1514]", "time_scale"),
             ("time_scale = 0", "time_scale"),
+            ("timer_tolerance = '1 s'", "timer_tolerance"),
             ("protection_level = 255", "protection_level"),
             ("frame_bytes = [200, 100]", "frame_bytes"),
             ("degrade_frames = 0", "degrade_frames"),

@@ -11,7 +11,7 @@ use super::{
     Timing, Violation,
 };
 use crate::base::{Result, Time};
-use crate::protection::checker::{Checker, Surroundings, Values};
+use crate::protection::checker::{Checker, Surroundings, Values, note_if_untested};
 use crate::protection::client::{Loss, packet};
 use crate::protection::preset::{by_seed, require};
 use crate::protection::{ClosedLoop, FaultKind, Feedback, Link, Packet};
@@ -392,6 +392,9 @@ impl Checker for ApsChecker {
             format!("timers {scale} times as fast")
         };
         run.note(format!("aps: {name}, {reverts}, hold-off {}, {timers}", self.hold_off));
+        if self.mode.revertive {
+            note_if_untested(run, "wait_to_restore", self.timing.wait_to_restore);
+        }
         self.switches.report(run);
         let loss = Loss::of(&self.traffic.ledgers);
         run.note(format!("loss: {loss}, limit {}", self.attributes.loss_limit()));

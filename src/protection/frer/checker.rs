@@ -12,7 +12,7 @@ use super::{
     sequence_number, set_sequence_number,
 };
 use crate::base::{Result, Time};
-use crate::protection::checker::{Checker, Surroundings, Values};
+use crate::protection::checker::{Checker, Surroundings, Values, note_if_untested};
 use crate::protection::client::{SameBytes, packet, summary};
 use crate::protection::preset::by_seed;
 use crate::protection::{ClosedLoop, Feedback, Link, Packet};
@@ -329,6 +329,12 @@ impl Checker for FrerChecker {
         run.note(format!(
             "frer: {members} members, {algorithm} recovery, window {history}, weight {weight}"
         ));
+        let test_period = self.latent.as_ref().map(|_| self.attributes.latent_test_period);
+        for (key, time) in
+            [("reset_time", self.attributes.reset_time), ("latent_test_period", test_period)]
+        {
+            note_if_untested(run, key, self.attributes.scaled(time.unwrap_or_default()));
+        }
         self.deliveries.report(run, closed);
         let counters = self.recovery.counters();
         run.note(format!(
