@@ -169,3 +169,10 @@ fn a_peakrdl_block_that_differs_from_its_map_is_caught() {
         assert!(failures(run(&project).says(field)).contains("register_bit_bash registers.MIRROR"));
     }
 }
+
+#[test]
+fn a_register_with_no_access_is_not_an_unmapped_address() {
+    let project = Project::copy_of("examples/registers");
+    project.edit("bench.toml", "access = \"RO\", volatile = true", "access = \"NOACCESS\"");
+    run(&project).passes();
+}

@@ -79,6 +79,10 @@ impl Register {
         start..start + self.width / 8
     }
 
+    fn allows(&self, access: fn(Access) -> bool) -> bool {
+        self.fields.iter().any(|field| access(field.access))
+    }
+
     /// Where the bench file defines it, if it does.
     fn key(&self) -> String {
         format!("{}.{}", if self.table { "table" } else { "register" }, self.name)
@@ -200,6 +204,8 @@ pub struct RegisterMap {
     /// share an address.
     readable: Vec<Span>,
     writable: Vec<Span>,
+    /// The registers that are in neither list.
+    reserved: Vec<Span>,
 }
 
 impl RegisterMap {
@@ -217,8 +223,9 @@ impl RegisterMap {
                     .key(register.key()));
             }
         }
-        let readable = spans(&registers, Access::readable)?;
-        let writable = spans(&registers, Access::writable)?;
+        let readable = spans(&registers, |r| r.allows(Access::readable))?;
+        let writable = spans(&registers, |r| r.allows(Access::writable))?;
+        let reserved = spans(&registers, |r| !r.allows(|a| a.readable() || a.writable()))?;
         Ok(Self {
             registers,
             address_unit: address_unit.max(1),
@@ -227,6 +234,7 @@ impl RegisterMap {
             by_name,
             readable,
             writable,
+            reserved,
         })
     }
 
@@ -301,21 +309,29 @@ impl RegisterMap {
 
     /// The register or table entry that a write to, or a read of, a byte address reaches.
     pub fn decode(&self, address: u64, write: bool) -> Option<Location> {
-        let spans = if write { &self.writable } else { &self.readable };
-        let span = spans.get(spans.partition_point(|span| span.bytes.end <= address))?;
+        let span = span_at(if write { &self.writable } else { &self.readable }, address)?;
         let register = &self.registers[span.register];
-        span.bytes.contains(&address).then(|| Location {
-            register: span.register,
-            index: (address - register.address) / register.stride,
-            field: None,
-        })
+        let index = (address - register.address) / register.stride;
+        Some(Location { register: span.register, index, field: None })
+    }
+
+    /// Whether no register, whatever its access, has one of the `bytes` from a byte address up.
+    pub(crate) fn is_unmapped(&self, address: u64, bytes: u64) -> bool {
+        let lists = [&self.readable, &self.writable, &self.reserved];
+        let mut bytes = address..=address.saturating_add(bytes - 1);
+        bytes.all(|byte| lists.iter().all(|spans| span_at(spans, byte).is_none()))
     }
 }
 
-fn spans(registers: &[Register], reaches: fn(Access) -> bool) -> Result<Vec<Span>, Error> {
+fn span_at(spans: &[Span], address: u64) -> Option<&Span> {
+    let span = spans.get(spans.partition_point(|span| span.bytes.end <= address))?;
+    span.bytes.contains(&address).then_some(span)
+}
+
+fn spans(registers: &[Register], wanted: fn(&Register) -> bool) -> Result<Vec<Span>, Error> {
     let mut spans = Vec::new();
     for (position, register) in registers.iter().enumerate() {
-        if !register.fields.iter().any(|field| reaches(field.access)) {
+        if !wanted(register) {
             continue;
         }
         let span = |bytes| Span { bytes, register: position };

@@ -226,8 +226,7 @@ impl Tester<'_> {
             let word = map.register(at).address & !(bus.bytes - 1);
             address_bits.clone().map(move |bit| word ^ 1 << bit)
         });
-        let free = |byte| map.decode(byte, true).or(map.decode(byte, false)).is_none();
-        Ok(words.filter(|&word| (word..=word + (bus.bytes - 1)).all(free)).collect())
+        Ok(words.filter(|&word| map.is_unmapped(word, bus.bytes)).collect())
     }
 
     /// The MATS+ memory test on a random pattern, which takes each bit of each entry both ways.

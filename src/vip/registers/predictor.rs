@@ -174,8 +174,9 @@ impl Predictor {
             policy => policy == Unmapped::Error,
         };
         // The design may answer a write to a read-only register, or to part of a word, either way.
-        let opposite = BusOperation { write: !operation.write, ..operation };
-        if operation.strobes == self.0.all_lanes.get() && self.model().reached(&opposite).is_empty()
+        let lanes = self.0.all_lanes.get();
+        if operation.strobes == lanes
+            && map.is_unmapped(operation.address, lanes.count_ones().into())
         {
             self.0.run.count_checks(1);
             self.0.unmapped.check(error == must_fail, || {
