@@ -60,6 +60,8 @@ pub(super) struct Check {
     empty: Rule,
     /// Whether a comparison is due and there has been none.
     idle: Cell<bool>,
+    /// How many writes have got an error behind the ports.
+    failed_behind: Cell<u32>,
     hint: String,
 }
 
@@ -99,6 +101,7 @@ impl Check {
             response: run.rule(format!("{name}.RESPONSE"), &pins),
             empty: run.rule(format!("{name}.EMPTY"), &pins),
             idle: Cell::new(run.has_random_traffic() && !ports.iter().all(Port::is_directed)),
+            failed_behind: Cell::new(0),
             hint: map.hint.as_ref().map_or_else(String::new, |hint| format!("\n{hint}")),
             map,
         });
@@ -146,6 +149,8 @@ struct Tracked {
     access: Option<(usize, Access)>,
     write: bool,
     due: Due,
+    /// [`Check::failed_behind`] when it began.
+    failed_behind: u32,
 }
 
 /// Feeds one port's transactions to the check.
@@ -188,7 +193,7 @@ impl Side {
         let position = boards.iter().position(|board| board.0.contains(bytes.start()));
         let Some(position) = position.filter(|_| touches(&map.ranges)) else {
             let due = if map.errors_outside && !self.behind { Due::Error } else { Due::Either };
-            return Tracked { access: None, write, due };
+            return Tracked { write, due, ..Tracked::default() };
         };
         let due = match self.behind || touches(&failing.possibly) {
             true if !self.behind && touches(&failing.surely[usize::from(write)]) => Due::Error,
@@ -207,7 +212,19 @@ impl Side {
         } else {
             board.begin_read(now, bytes)
         };
-        Tracked { access: Some((position, access)), write, due }
+        let failed_behind = self.check.failed_behind.get();
+        Tracked { access: Some((position, access)), write, due, failed_behind }
+    }
+
+    /// A write has failed behind the ports. A bridge may have answered it with OKAY already.
+    #[cold]
+    fn fail_behind(&self, request: &Request) {
+        let (first, last) = request.burst.bytes().into_inner();
+        let bytes = first.wrapping_add(self.offset)..=last.wrapping_add(self.offset);
+        for (_, board) in self.check.boards.iter().filter(|board| overlap(&board.0, &bytes)) {
+            board.borrow_mut().forget_bytes(bytes.clone());
+        }
+        self.check.failed_behind.update(|count| count.wrapping_add(1));
     }
 
     #[cold]
@@ -279,9 +296,12 @@ impl Observer for Side {
         // OKAY to an exclusive write means "failed" from a subordinate that supports them, and
         // "written" from one that does not.
         let success = if request.exclusive { Response::ExOkay } else { Response::Okay };
+        if self.behind && request.write && response.is_error() {
+            self.fail_behind(request);
+        }
         // A failure behind a bridge may never reach the manager.
         let trusted = tracked.due == Due::Success
-            || self.shape.responses && self.check.failing.possibly.is_empty();
+            || self.shape.responses && self.check.failed_behind.get() == tracked.failed_behind;
         self.close(tracked, response == success && trusted);
         if self.shape.responses && tracked.due != Due::Either {
             self.check.run.count_checks((tracked.due == Due::Error).into());

@@ -230,6 +230,14 @@ impl MemoryScoreboard {
         self.unused.append(&mut self.ended);
     }
 
+    /// Forgets the words that hold `bytes`, as when a write to them fails after it has ended.
+    pub(crate) fn forget_bytes(&mut self, bytes: RangeInclusive<u64>) {
+        for index in bytes.start() / 8..=bytes.end() / 8 {
+            self.settled.exchange(index, Word::default(), u8::MAX);
+            self.doubts.remove(&index);
+        }
+    }
+
     fn close(&mut self, access: Access) {
         if let Some(position) = self.open.iter().position(|&slot| slot == access.0) {
             self.open.swap_remove(position);

@@ -55,6 +55,27 @@ fn a_memory_check_that_compares_nothing_fails() {
 }
 
 #[test]
+fn random_errors_excuse_only_the_writes_that_meet_one() {
+    let project = designs();
+    let run = |design: &str| project.run(["run", &format!("{design}.toml"), "--json"]);
+    project.edit("axi_slice.toml", "amba.m.size", "amba.m.answers.error_rate = 0.01\namba.m.size");
+    project.edit("axi_slice.sv", "{s_wlast, s_wstrb,", "{s_wlast, s_wstrb & 16'h7fff,");
+    run("axi_slice").fails_rule("interconnect.MISMATCH");
+
+    // A bridge that answers a write before it makes it cannot pass an error on.
+    for (old, new) in [
+        ("state_q <= Setup;", "s_rresp <= 0; state_q <= pwrite && !s_awaddr[13] ? Answer : Setup;"),
+        ("]]) state_q <= Answer;", "]]) state_q <= pwrite ? Idle : Answer;"),
+        ("s_rready) state_q <= Idle;", "s_rready) state_q <= pwrite && !page_q[1] ? Setup : Idle;"),
+    ] {
+        project.edit("lite_to_apb.sv", old, new);
+    }
+    let errors = "amba.apb.answers.error_rate = 0.2\namba.apb.size";
+    project.edit("lite_to_apb.toml", "amba.apb.size", errors);
+    run("lite_to_apb").passes();
+}
+
+#[test]
 fn subordinates_may_be_slow_orderly_or_failing() {
     let answers = [
         "{ latency = [0, 300] }",
