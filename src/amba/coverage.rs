@@ -6,33 +6,16 @@ use std::ops::RangeInclusive;
 use super::burst::PAGE_BYTES;
 use super::classes::{self, Classes, Overlap, Place, Point, Targets};
 use super::{Bus, Limits, Request, Response, Shape};
-use crate::coverage::{CoverPoint, Coverage};
+use crate::coverage::{Coverage, SparsePoint};
 use crate::vip::Lanes;
 
-/// A cover point that is hit by the position of an option, whether or not the option has a bin.
-#[derive(Default)]
-pub(super) struct Counter {
-    point: Option<CoverPoint>,
-    bins: Vec<usize>,
-}
-
-impl Counter {
-    /// A point that leaves no choice covers nothing, and is left out.
-    pub fn new(coverage: &Coverage, point: &Point) -> Self {
-        let possible = || point.options.iter().filter(|option| option.1 > 0).map(|o| &o.0);
-        let mut next = 0..;
-        let bin = |option: &(String, u32)| (option.1 > 0).then(|| next.next()).flatten();
-        Self {
-            point: (possible().count() > 1).then(|| coverage.point(&point.name, possible())),
-            bins: point.options.iter().map(bin).map(|bin| bin.unwrap_or(usize::MAX)).collect(),
-        }
-    }
-
-    #[inline]
-    pub fn hit(&self, option: usize) {
-        if let (Some(point), Some(&bin)) = (&self.point, self.bins.get(option)) {
-            point.hit(bin);
-        }
+impl Point {
+    /// Its cover point, hit by the position of an option. One that leaves no choice covers nothing,
+    /// and is left out.
+    pub fn cover(&self, coverage: &Coverage) -> SparsePoint {
+        let varies = self.options.iter().filter(|option| option.1 > 0).count() > 1;
+        let bins = self.options.iter().map(|(name, weight)| (name, varies && *weight > 0));
+        coverage.sparse_point(&self.name, bins)
     }
 }
 
@@ -48,30 +31,30 @@ pub(super) struct Goal {
 
 #[derive(Default)]
 struct Direction {
-    overlap: Counter,
-    burst: Counter,
+    overlap: SparsePoint,
+    burst: SparsePoint,
     /// The option of `burst` for each kind and length.
     burst_options: [Vec<u16>; 4],
-    size: Counter,
-    kind_by_size: Counter,
-    alignment: Counter,
-    place: Counter,
-    id: Counter,
+    size: SparsePoint,
+    kind_by_size: SparsePoint,
+    alignment: SparsePoint,
+    place: SparsePoint,
+    id: SparsePoint,
     top_id: u64,
-    outstanding: Counter,
-    order: Counter,
-    response: Counter,
+    outstanding: SparsePoint,
+    order: SparsePoint,
+    response: SparsePoint,
 }
 
 #[derive(Default)]
 pub(super) struct PortCoverage {
     directions: [Direction; 2],
     full_size: u8,
-    target: Counter,
+    target: SparsePoint,
     ranges: Vec<RangeInclusive<u64>>,
-    strobes: Counter,
-    lead: Counter,
-    interleaving: Counter,
+    strobes: SparsePoint,
+    lead: SparsePoint,
+    interleaving: SparsePoint,
 }
 
 impl PortCoverage {
@@ -84,7 +67,7 @@ impl PortCoverage {
         goal: Goal,
     ) -> Self {
         let counter = |point: &Point| {
-            if goal.requests { Counter::new(coverage, point) } else { Counter::default() }
+            if goal.requests { point.cover(coverage) } else { SparsePoint::default() }
         };
         let mut this = Self {
             full_size: shape.full_size(),
@@ -100,10 +83,8 @@ impl PortCoverage {
             let observed = |point: &str, options: &[(&str, bool)]| {
                 let options =
                     options.iter().map(|&(name, possible)| (name.into(), possible.into()));
-                Counter::new(
-                    coverage,
-                    &Point { name: classes::name(name, write, point), options: options.collect() },
-                )
+                Point { name: classes::name(name, write, point), options: options.collect() }
+                    .cover(coverage)
             };
             let pipelined = shape.bus == Bus::Axi4 && limits.out_of_order;
             let deep = |depth| pipelined && limits.outstanding >= depth;

@@ -6,10 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::classes::Point;
-use super::coverage::Counter;
 use super::{AxiStream, Sideband};
 use crate::base::bits::low_ones;
 use crate::base::{Draw, Error, Knob, Result, Stream};
+use crate::coverage::SparsePoint;
 use crate::vip::{Component, Cx, Env, Field, Rule, Wish};
 
 /// Limits on random frames, for a design that takes only some streams. Each is also taken out of
@@ -199,8 +199,8 @@ pub(super) struct StreamWatcher {
     stream: AxiStream,
     rule: Rule,
     lengths: Vec<RangeInclusive<u32>>,
-    beats: Counter,
-    keep: Counter,
+    beats: SparsePoint,
+    keep: SparsePoint,
     /// The beats of the frame so far, and the class of their TKEEP.
     frame: (u32, usize),
 }
@@ -215,7 +215,7 @@ impl StreamWatcher {
         // What a design sends is its own affair, so only stimulus has a goal.
         let is_stimulus = goal.is_some() && channel.config().side == crate::vip::Side::Source;
         let [beats, keep] = [beats, keep].map(|point| {
-            if is_stimulus { Counter::new(run.coverage(), &point) } else { Counter::default() }
+            if is_stimulus { point.cover(run.coverage()) } else { SparsePoint::default() }
         });
         let counts = is_stimulus && (stream.keep.is_some() || stream.last.width() > 0);
         let checks = stream.keep.is_some() && stream.strb.is_some();

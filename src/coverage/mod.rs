@@ -6,4 +6,5 @@ mod points;
 
 pub use code::{CodeCoverage, CodeFile, CodePoint, Share};
 pub use counts::{CoverageCounts, Hole};
+pub(crate) use points::SparsePoint;
 pub use points::{CoverPoint, Coverage, Cross};

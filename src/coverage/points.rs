@@ -36,6 +36,20 @@ impl Coverage {
         self.0.borrow_mut().points.entry(name.to_owned()).or_insert_with(create).clone()
     }
 
+    /// A point with those of `bins` that are marked as possible. With none, there is no point.
+    pub(crate) fn sparse_point(
+        &self,
+        name: &str,
+        bins: impl IntoIterator<Item = (impl ToString, bool)>,
+    ) -> SparsePoint {
+        let (mut names, mut positions) = (Vec::new(), Vec::new());
+        for (bin, possible) in bins {
+            positions.push(if possible { names.len() } else { usize::MAX });
+            names.extend(possible.then(|| bin.to_string()));
+        }
+        SparsePoint { point: (!names.is_empty()).then(|| self.point(name, names)), positions }
+    }
+
     /// Whether there is a point of this name.
     pub fn has(&self, name: &str) -> bool {
         self.0.borrow().points.contains_key(name)
@@ -106,6 +120,22 @@ impl CoverPoint {
     /// How often the bin at this position has been hit.
     pub fn hits(&self, bin: usize) -> u64 {
         self.hits.get(bin).map_or(0, Cell::get)
+    }
+}
+
+/// A cover point that has only some of a list of bins, and is hit by position in the whole list.
+#[derive(Default)]
+pub(crate) struct SparsePoint {
+    point: Option<CoverPoint>,
+    positions: Vec<usize>,
+}
+
+impl SparsePoint {
+    #[inline]
+    pub fn hit(&self, bin: usize) {
+        if let (Some(point), Some(&bin)) = (&self.point, self.positions.get(bin)) {
+            point.hit(bin);
+        }
     }
 }
 

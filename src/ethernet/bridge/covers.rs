@@ -2,7 +2,7 @@
 
 use super::timeline::Arrival;
 use super::{Fate, Prediction};
-use crate::coverage::{CoverPoint, Coverage};
+use crate::coverage::{Coverage, SparsePoint};
 use crate::ethernet::{Defect, Features, Header, MIN_BODY};
 
 /// What a frame or a command did to the table.
@@ -31,49 +31,19 @@ pub(super) enum Removal {
     MadeStatic,
 }
 
-/// A cover point that has only some of a list of bins, and is hit by position in the whole list.
-struct Sparse {
-    point: Option<CoverPoint>,
-    bins: Vec<usize>,
-}
-
-impl Sparse {
-    fn new<S: ToString>(
-        coverage: &Coverage,
-        name: &str,
-        all: impl IntoIterator<Item = (S, bool)>,
-    ) -> Self {
-        let mut names = Vec::new();
-        let place = |(name, exists): (S, bool)| {
-            names.extend(exists.then(|| name.to_string()));
-            if exists { names.len() - 1 } else { usize::MAX }
-        };
-        let bins = all.into_iter().map(place).collect();
-        let point = (!names.is_empty()).then(|| coverage.point(&format!("ethernet.{name}"), names));
-        Self { point, bins }
-    }
-
-    #[inline]
-    fn hit(&self, bin: usize) {
-        if let (Some(point), Some(&bin)) = (&self.point, self.bins.get(bin)) {
-            point.hit(bin);
-        }
-    }
-}
-
 pub(super) struct Covers {
     ports: usize,
-    length: Sparse,
-    tail: Sparse,
-    tag: Sparse,
-    kind: Sparse,
-    port_kind: Sparse,
-    route: Sparse,
-    edit: Sparse,
-    edit_tail: Sparse,
-    certainty: Sparse,
-    learning: Sparse,
-    removal: Sparse,
+    length: SparsePoint,
+    tail: SparsePoint,
+    tag: SparsePoint,
+    kind: SparsePoint,
+    port_kind: SparsePoint,
+    route: SparsePoint,
+    edit: SparsePoint,
+    edit_tail: SparsePoint,
+    certainty: SparsePoint,
+    learning: SparsePoint,
+    removal: SparsePoint,
 }
 
 impl Covers {
@@ -81,7 +51,9 @@ impl Covers {
         let Features { ports, frames, table, .. } = features;
         let (vlans, ports) = (frames.vlans, *ports);
         let (runts, oversize) = (frames.drops(Defect::Runt), frames.drops(Defect::Oversize));
-        let point = |name, bins: &[(&str, bool)]| Sparse::new(coverage, name, bins.iter().copied());
+        let point = |name: &str, bins: &[(&str, bool)]| {
+            coverage.sparse_point(&format!("ethernet.{name}"), bins.iter().copied())
+        };
         let optional = [
             (Fate::Static, managed),
             (Fate::StaticMulticast, managed),
@@ -107,7 +79,7 @@ impl Covers {
         });
         Self {
             ports,
-            edit_tail: Sparse::new(coverage, "edit_length_mod_8", edit_tails),
+            edit_tail: coverage.sparse_point("ethernet.edit_length_mod_8", edit_tails),
             length: point(
                 "length",
                 &[
@@ -125,14 +97,14 @@ impl Covers {
                     ("far_too_long", oversize),
                 ],
             ),
-            tail: Sparse::new(coverage, "length_mod_8", (0..8).map(|bytes| (bytes, true))),
+            tail: coverage.sparse_point("ethernet.length_mod_8", (0..8).map(|bytes| (bytes, true))),
             tag: point(
                 "tag",
                 &[("untagged", true), ("priority", true), ("tagged", true), ("vid_4095", vlans)],
             ),
             kind: point("kind", &kinds),
-            port_kind: Sparse::new(coverage, "port_kind", port_kinds),
-            route: Sparse::new(coverage, "route", routes),
+            port_kind: coverage.sparse_point("ethernet.port_kind", port_kinds),
+            route: coverage.sparse_point("ethernet.route", routes),
             edit: point(
                 "edit",
                 &[&kinds_of_edit[..], &[("tagged_and_untagged", edits && ports > 2)]].concat(),

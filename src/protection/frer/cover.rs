@@ -1,30 +1,8 @@
 //! The functional coverage of FRER. A bin exists only where the attributes let some seed reach it.
 
 use super::{Algorithm, Finding, FrerAttributes, Verdict};
-use crate::coverage::{CoverPoint, Coverage};
+use crate::coverage::{CoverPoint, Coverage, SparsePoint};
 use crate::protection::FaultKind;
-
-/// A cover point whose bins are some of a fixed list, and are hit by their position in that list.
-pub(super) struct Sparse {
-    point: CoverPoint,
-    positions: Vec<usize>,
-}
-
-impl Sparse {
-    fn new(coverage: &Coverage, name: &str, bins: &[(impl AsRef<str>, bool)]) -> Self {
-        let kept = || bins.iter().filter(|bin| bin.1);
-        let place = |index| bins[..index].iter().filter(|bin| bin.1).count();
-        let positions = (0..bins.len()).map(|i| if bins[i].1 { place(i) } else { usize::MAX });
-        Self {
-            point: coverage.point(name, kept().map(|bin| bin.0.as_ref())),
-            positions: positions.collect(),
-        }
-    }
-
-    fn hit(&self, bin: usize) {
-        self.point.hit(self.positions.get(bin).copied().unwrap_or(usize::MAX));
-    }
-}
 
 /// Things that happen to the stream.
 #[derive(Clone, Copy)]
@@ -40,9 +18,9 @@ pub(super) enum Happening {
 }
 
 pub(super) struct Cover {
-    verdicts: Sparse,
-    distances: Sparse,
-    happenings: Sparse,
+    verdicts: SparsePoint,
+    distances: SparsePoint,
+    happenings: SparsePoint,
     members: CoverPoint,
 }
 
@@ -87,9 +65,9 @@ impl Cover {
             ("latent_error", latent),
         ];
         Self {
-            verdicts: Sparse::new(coverage, "frer.verdict", &verdicts),
-            distances: Sparse::new(coverage, "frer.distance", &distances),
-            happenings: Sparse::new(coverage, "frer.event", &happenings),
+            verdicts: coverage.sparse_point("frer.verdict", verdicts),
+            distances: coverage.sparse_point("frer.distance", distances),
+            happenings: coverage.sparse_point("frer.event", happenings),
             members: coverage
                 .point("frer.passed_from", (0..members).map(|m| format!("{m}_of_{members}"))),
         }
