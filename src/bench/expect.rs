@@ -4,6 +4,7 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use wildmatch::WildMatch;
 
 use super::{Bench, RunSpec};
 use crate::base::{Context, Error, Failure, Result};
@@ -35,12 +36,7 @@ impl Expectation {
 
     /// Whether this is the failure that it expects.
     pub(crate) fn explains(&self, spec: &RunSpec, failure: &Failure) -> bool {
-        let same_rule = match self.rule.split_once('*') {
-            Some((start, end)) => {
-                failure.rule.strip_prefix(start).is_some_and(|r| r.ends_with(end))
-            }
-            None => failure.rule == self.rule,
-        };
+        let same_rule = WildMatch::new(&self.rule).matches(&failure.rule);
         same_rule && self.concerns(spec) && failure.message.contains(&self.message)
     }
 }

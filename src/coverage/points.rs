@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
+use wildmatch::WildMatch;
 
 use super::CoverageCounts;
 use crate::base::{Error, Result};
@@ -62,20 +63,19 @@ impl Coverage {
         Cross { point: self.point(name, pairs), columns: columns.bins.len() }
     }
 
-    /// Takes a point (`"in.wait"`), one bin (`"in.wait.long"`) or all that start alike
-    /// (`"in.*"`) out of the goal, for a reason that reports show.
+    /// Takes a point (`"in.wait"`), one bin (`"in.wait.long"`) or all bins that match a pattern
+    /// (`"*.wait.long"`) out of the goal, for a reason that reports show.
     pub fn exclude(&self, name: &str, reason: &str) -> Result<()> {
+        if reason.trim().is_empty() {
+            return Err(Error::input(format!("the exclusion of `{name}` needs a reason")));
+        }
         let Registry { points, excluded } = &mut *self.0.borrow_mut();
         let bins = |(point, cover): (&String, &CoverPoint)| -> Vec<(bool, String)> {
             cover.bins.iter().map(|bin| (point == name, format!("{point}.{bin}"))).collect()
         };
         let all: Vec<(bool, String)> = points.iter().flat_map(bins).collect();
-        let prefix = name.strip_suffix('*');
-        let mut named = (all.iter())
-            .filter(|(whole, bin)| {
-                *whole || bin == name || prefix.is_some_and(|p| bin.starts_with(p))
-            })
-            .peekable();
+        let pattern = WildMatch::new(name);
+        let mut named = all.iter().filter(|(whole, bin)| *whole || pattern.matches(bin)).peekable();
         if named.peek().is_none() {
             return Err(Error::unknown("cover point or bin", name, all.iter().map(|bin| &bin.1)));
         }
@@ -172,11 +172,12 @@ mod tests {
         coverage.cross("ab", &a, &b).hit(1, 0);
         a.hit(0);
         assert_eq!(coverage.counts().percent(), 25.0);
-        for name in ["b", "a.y", "ab.x*"] {
+        for name in ["b", "a.y", "*.x,*"] {
             coverage.exclude(name, "unreachable").unwrap();
         }
         let counts = coverage.counts();
         assert_eq!(counts.holes().map(|hole| hole.to_string()).collect::<Vec<_>>(), ["ab.y,1"]);
         assert!(coverage.exclude("c", "misspelt").is_err());
+        assert!(coverage.exclude("a", " ").is_err());
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use wildmatch::WildMatch;
 
 use super::map::{Field, Register, RegisterMap};
 use super::{Access, AdapterConfig, ipxact};
@@ -269,10 +270,10 @@ impl Properties {
         parameters: Parameters,
     ) -> Result<(), Error> {
         let reset = optional(&self.reset, parameters)?;
-        let mut matched = false;
+        let (wanted, mut matched) = (WildMatch::new(pattern), false);
         for Register { name, fields, .. } in registers {
             for field in fields {
-                if matches(pattern, name) || matches(pattern, &format!("{name}.{}", field.name)) {
+                if wanted.matches(name) || wanted.matches(&format!("{name}.{}", field.name)) {
                     matched = true;
                     field.access = self.access.unwrap_or(field.access);
                     field.reset = reset.or(field.reset);
@@ -287,13 +288,4 @@ impl Properties {
         Err(Error::input(format!("no register or field matches `{pattern}`"))
             .help("write `register` or `register.field`, without an index; `*` matches any text"))
     }
-}
-
-/// Whether `name` is `pattern` with each `*` replaced by some text.
-fn matches(pattern: &str, name: &str) -> bool {
-    let mut parts = pattern.split('*');
-    let Some(rest) = parts.next().and_then(|first| name.strip_prefix(first)) else { return false };
-    let Some(last) = parts.next_back() else { return rest.is_empty() };
-    let rest = parts.try_fold(rest, |rest, part| rest.split_once(part).map(|(_, after)| after));
-    rest.is_some_and(|rest| rest.ends_with(last))
 }

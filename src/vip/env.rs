@@ -3,6 +3,8 @@
 use std::ops::{Index, IndexMut, Range};
 use std::path::{Path, PathBuf};
 
+use wildmatch::WildMatch;
+
 use super::resets::Resets;
 use super::supervisor::Supervisor;
 use super::{Channel, ChannelConfig, ChannelId, Component, Cx, Limits, LogEntry, Run};
@@ -206,17 +208,14 @@ impl Env {
     }
 
     /// Turns violations of a rule into a count, for a reason that the report lists. `name` is a
-    /// whole name like `out.HOLD`, or has one `*` for any text, like `*.HOLD`.
+    /// whole name like `out.HOLD`, or has `*` for any text, like `*.HOLD`.
     pub fn waive(&mut self, name: &str, reason: &str) -> Result<()> {
         if reason.trim().is_empty() {
             return Err(Error::input(format!("the waiver of `{name}` needs a reason")));
         }
         let rules = self.cx.run.0.rules.borrow();
-        let matches = |rule: &str| match name.split_once('*') {
-            Some((start, end)) => rule.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
-            None => rule == name,
-        };
-        let mut waived = rules.iter().filter(|(rule, _)| matches(rule)).peekable();
+        let pattern = WildMatch::new(name);
+        let mut waived = rules.iter().filter(|(rule, _)| pattern.matches(rule)).peekable();
         waived.peek().ok_or_else(|| Error::unknown("rule", name, rules.keys()))?;
         waived.for_each(|(_, rule)| *rule.waived.borrow_mut() = Some(reason.to_owned()));
         Ok(())
