@@ -49,6 +49,41 @@ fn e2e_each_file_that_a_build_reads_decides_whether_it_is_current() {
     assert_eq!(build(&moved), (23, false));
 }
 
+#[test]
+fn a_changed_library_or_c_flag_is_another_design() {
+    let project = Project::new();
+    project.write(
+        "top.sv",
+        "module top(input clk, output int value);
+         import \"DPI-C\" function int k(); always @(posedge clk) value <= k(); endmodule",
+    );
+    let build = |flags: [&str; 2]| {
+        let design = Design::new().base(project.root()).source("top.sv");
+        let design = flags.into_iter().fold(design, Design::verilator_flag);
+        let built = builder().build(&design, Variant::default()).unwrap();
+        assert!(built.has_user_code);
+        let hash = built.rtl_hash.clone();
+        let mut model = Model::new(&Library::load(built).unwrap(), 1, &[]).unwrap();
+        cycle(&mut model, 0).unwrap();
+        (get(&model, "value"), hash)
+    };
+    project.write("k.c", "int k(void) { return K; }");
+    for flags in [["-LDFLAGS", "-L . -lk"], ["-LDFLAGS", "libk.a"]] {
+        let [one, two] = [1, 2].map(|k| {
+            let script = format!("cc -c -fPIC -DK={k} k.c && ar rc libk.a k.o");
+            let mut shell = Command::new("sh");
+            Outcome::of(shell.args(["-c", &script]).current_dir(project.root())).exits(0);
+            build(flags)
+        });
+        assert!((one.0, two.0) == (1, 2) && one.1 != two.1, "{flags:?}");
+    }
+    let [one, two] = [1, 2].map(|k| {
+        project.write("k.f", format!("k.c -CFLAGS -DK={k}"));
+        build(["-f", "k.f"])
+    });
+    assert!((one.0, two.0) == (1, 2) && one.1 != two.1);
+}
+
 /// A design and a cache of its own, in folders with awkward names.
 struct Apart {
     project: Project,

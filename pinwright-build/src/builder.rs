@@ -274,15 +274,19 @@ fn own_source() -> String {
     hash(concat!(
         env!("CARGO_PKG_VERSION"),
         include_str!("compile.rs"),
+        include_str!("design.rs"),
         include_str!("elaborate.rs"),
         include_str!("interfaces.rs"),
         include_str!("netlist.rs"),
+        include_str!("packages.rs"),
         include_str!("power_on.rs"),
         include_str!("toggles.rs"),
+        include_str!("tree.rs"),
         include_str!("wrapper.rs"),
         include_str!("port.rs"),
         include_str!("rewrite.rs"),
         include_str!("../cpp/eval_loop.inc"),
+        include_str!("../sv/pinwright_pkg.sv"),
     ))
 }
 
@@ -314,11 +318,12 @@ fn look_up(entries: &Path, inputs: &Inputs, variant: Variant) -> Option<Built> {
             rtl_hash: inputs.rtl_hash(&manifest.elaborated.top, manifest.found.values()),
             variant,
             has_delays: manifest.has_delays,
-            has_user_code: !inputs.native.is_empty(),
+            has_user_code: !inputs.native.is_empty() || !inputs.link_flags.is_empty(),
             compiled: false,
             files: files
                 .map(|file| inputs.links.resolve(file))
                 .chain(inputs.lists.clone())
+                .chain(inputs.linked.keys().cloned())
                 .collect(),
             elaborated: Elaborated { warnings, ..manifest.elaborated },
             links: inputs.links.clone(),

@@ -116,6 +116,8 @@ pub(crate) struct Inputs {
     pub native: Vec<String>,
     pub c_flags: Vec<String>,
     pub link_flags: Vec<String>,
+    /// The hash of each file that `link_flags` lead to, outside the linker's own folders.
+    pub linked: BTreeMap<PathBuf, String>,
     pub probes: Vec<String>,
     pub forces: Vec<String>,
     pub interface_ports: BTreeMap<String, String>,
@@ -157,6 +159,9 @@ impl Inputs {
             inputs.add_word(&flag, &mut flags, &[base], 0)?;
         }
         inputs.add_search(base);
+        for file in linked_files(&inputs.link_flags) {
+            inputs.linked.insert(file.clone(), hash_file(&file).reading(&file)?);
+        }
         inputs.top = design.top.clone().or(inputs.top);
         inputs.defines.extend(design.defines.clone());
         inputs.parameters.extend(design.parameters.clone());
@@ -171,9 +176,15 @@ impl Inputs {
     pub fn rtl_hash<'a>(&'a self, top: &str, found: impl Iterator<Item = &'a String>) -> String {
         let named = self.sources.iter().chain(&self.libraries).chain(&self.native);
         let mut files: Vec<_> = named.map(|name| &self.contents[name]).chain(found).collect();
+        files.extend(self.linked.values());
         files.sort();
         files.dedup();
-        hash(format!("{:?}", (top, files, &self.parameters, &self.defines, &self.flags)))
+        // Folders are left out, since a project may move.
+        let is_setting = |flag: &&String| !flag.starts_with("-I") && !flag.starts_with("-L");
+        let native = self.c_flags.iter().chain(&self.link_flags).filter(is_setting);
+        let native = native.filter(|flag| !self.linked.contains_key(Path::new(flag)));
+        let flags = Vec::from_iter(self.flags.iter().chain(native));
+        hash(format!("{:?}", (top, files, &self.parameters, &self.defines, flags)))
     }
 
     fn add_search(&mut self, folder: &Path) {
@@ -312,16 +323,40 @@ fn locate(written: &str, starts: &[&Path]) -> Result<PathBuf> {
     Ok(readings.find(|path| path.exists()).unwrap_or_else(|| starts[0].join(path)))
 }
 
-/// Splits compiler or linker flags, and anchors the folders in them.
+/// The files that linker flags name, and those that a `-l` may stand for in a `-L` folder.
+fn linked_files(flags: &[String]) -> Vec<PathBuf> {
+    let values = |option| flags.iter().filter_map(move |flag| flag.strip_prefix(option));
+    let names = values("-l").flat_map(|name| match name.strip_prefix(':') {
+        Some(exact) => vec![exact.to_owned()],
+        None => vec![format!("lib{name}.a"), format!("lib{name}.so")],
+    });
+    let found = names.flat_map(|name| values("-L").map(move |at| Path::new(at).join(&name)));
+    let named = flags.iter().flat_map(|flag| flag.split(',')).map(PathBuf::from);
+    let named = named.filter(|path| path.is_absolute());
+    found.chain(named).filter(|path| path.is_file()).collect()
+}
+
+/// Splits compiler or linker flags, joins `-I`, `-L` and `-l` to their values, and anchors paths.
 fn native_flags(text: &str, starts: &[&Path]) -> Result<Vec<String>> {
     let flags =
         shlex::split(text).ok_or_else(|| Error::input(format!("`{text}` has an open quote")))?;
-    let anchor = |flag: String| match flag.split_at_checked(2) {
-        Some((option @ ("-I" | "-L"), folder)) if !folder.is_empty() => {
-            let folder = locate(folder, starts)?;
-            Ok(format!("{option}{}", std::path::absolute(&folder).reading(&folder)?.display()))
-        }
-        _ => Ok(flag),
+    let anchored = |path: &str| -> Result<String> {
+        let path = locate(path, starts)?;
+        Ok(std::path::absolute(&path).reading(&path)?.display().to_string())
     };
-    flags.into_iter().map(anchor).collect()
+    let (mut flags, mut all) = (flags.into_iter(), Vec::new());
+    while let Some(mut flag) = flags.next() {
+        if ["-I", "-L", "-l"].contains(&&*flag) {
+            flag.extend(flags.next());
+        }
+        let is_library = ["a", "o", "so"].contains(&&*extension(Path::new(&flag)));
+        all.push(match flag.split_at_checked(2) {
+            Some((option @ ("-I" | "-L"), folder)) if !folder.is_empty() => {
+                option.to_owned() + &anchored(folder)?
+            }
+            _ if is_library && !flag.starts_with('-') => anchored(&flag)?,
+            _ => flag,
+        });
+    }
+    Ok(all)
 }
