@@ -167,14 +167,28 @@ impl fmt::Display for Error {
         let (text, origin) = (source.text(), source.path().display().to_string());
         let start = text.floor_char_boundary(span.start);
         let line_end = text[start..].find(['\r', '\n']).map_or(text.len(), |n| start + n);
-        let span = start..text.floor_char_boundary(span.end.clamp(start, line_end));
-        let snippet = Snippet::source(text).origin(&origin).fold(true);
+        let end = text.floor_char_boundary(span.end.clamp(start, line_end));
+        let (text, span) = printable(text, start..end);
+        let snippet = Snippet::source(&text).origin(&origin).fold(true);
         let report = Level::Error
             .title(message)
             .snippet(snippet.annotation(Level::Error.span(span)))
             .footers(help.iter().map(|help| Level::Help.title(help)));
         write!(f, "{}", Renderer::plain().render(report))
     }
+}
+
+/// The text, and where `span` is in it, with a visible mark for each control character and unusual
+/// space. The renderer cannot measure those or tabs, nor point into the indentation of a long line.
+fn printable(text: &str, span: Range<usize>) -> (String, Range<usize>) {
+    let is_odd = |c: char| (c.is_control() || c.is_whitespace()) && !" \t\r\n".contains(c);
+    let line = text[..span.start].rfind('\n').map_or(0, |at| at + 1);
+    let indent = text.len() - text[line..].trim_start_matches([' ', '\t']).len();
+    let (start, end) = (span.start.max(indent), span.end.max(indent));
+    let [before, inside, after] = [&text[..start], &text[start..end], &text[end..]]
+        .map(|part| part.replace(is_odd, "\u{fffd}").replace('\t', " ").replace('\r', ""));
+    let span = before.len()..before.len() + inside.len();
+    (before + &inside + &after, span)
 }
 
 impl fmt::Debug for Error {
@@ -206,4 +220,23 @@ pub(crate) fn lookup(
 ) -> Result<usize> {
     let position = known.clone().into_iter().position(|k| k.as_ref() == name);
     position.ok_or_else(|| Error::unknown(what, name, known))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn any_place_in_any_line_can_be_shown(
+            stretches in proptest::collection::vec(("[ \t\r\n\x0c\x1b\u{a0}\u{200b}é語a]", 0..90usize), 1..6),
+            start in 0..300usize,
+            length in 0..200usize,
+        ) {
+            let text: String = stretches.iter().map(|(letter, count)| letter.repeat(*count)).collect();
+            let error = Error::input("wrong").at(&Source::new("a", &text), start..start + length);
+            let shown = error.to_string();
+            assert!(shown.starts_with("error: wrong") && !shown.contains('\x1b'), "{shown}");
+        }
+    }
 }

@@ -10,7 +10,8 @@ use serde::de::DeserializeOwned;
 
 use super::{Error, Result};
 
-/// Writes a file whole or not at all, creating its folder if need be.
+/// Writes a file whole or not at all, creating its folder if need be. One that it replaces keeps
+/// its permissions.
 pub(crate) fn write_atomic(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
@@ -26,6 +27,9 @@ pub(crate) fn write_atomic(
         // The umask narrows this, as it does for any new file.
         let permissions = Permissions::from_mode(0o666);
         let file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+        if let Ok(replaced) = path.metadata() {
+            file.as_file().set_permissions(replaced.permissions())?;
+        }
         let mut buffered = BufWriter::new(file);
         write(&mut buffered)?;
         buffered.into_inner()?.persist(path)?;
@@ -56,4 +60,16 @@ pub(crate) fn read_json<T: DeserializeOwned>(path: &Path, newest: u32) -> Result
         return Err(Error::reading(path, cause).help("upgrade Pinwright"));
     }
     serde_json::from_slice(&bytes).map_err(damaged)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_private_file_stays_private() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        write_json(file.path(), &1).unwrap();
+        assert_eq!(file.path().metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    }
 }
