@@ -68,6 +68,27 @@ fn json_and_toml_give_the_same_vectors() {
 }
 
 #[test]
+fn sorting_the_keys_of_a_json_configuration_never_changes_its_bits() {
+    let layout = r#"{"fields": WIDTHS, "entry": [{"fields": {"c": 3, "a": 1, "b": 2}}]}"#;
+    let parts = r#"{"entry": [{"fields": {"address":
+        {"sub_fields": WIDTHS, "bounds": [3, 3, 1, 1, 4, 4]}}}]}"#;
+    let sorted = |config: &str| {
+        let mut value: serde_json::Value = serde_json::from_str(config).unwrap();
+        value.sort_all_objects();
+        value.to_string()
+    };
+    let made = |config: &str| vectors(&generate(config, 1).unwrap());
+    for config in [layout, parts] {
+        let table = config.replace("WIDTHS", r#"{"c": 2, "a": 3, "b": 4}"#);
+        let list = config.replace("WIDTHS", r#"[["c", 2], ["a", 3], ["b", 4]]"#);
+        assert_eq!(made(&table), made(&sorted(&list)));
+        let error = generate(&sorted(&table), 1).unwrap_err();
+        assert!(error.message().contains("are sorted"), "{error}");
+        assert_ne!(made(&table), made(&config.replace("WIDTHS", r#"{"a": 3, "b": 4, "c": 3}"#)));
+    }
+}
+
+#[test]
 fn random_is_uniform_over_its_ranges_and_weighted_follows_its_weights() {
     let config = "fields = { r = 8, w = 8 }
         [[entry]]

@@ -8,6 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::{Deserialize, Deserializer, de};
 
+use super::widths::{Widths, refuse_sorted};
 use crate::base::{Number, OneOrMany, Result, Source};
 
 /// What the stimulus generator writes: the layout of a vector, and entries that each make some.
@@ -24,7 +25,7 @@ pub(crate) struct StimulusConfig {
     /// The widths of the ready-made AXI layout, which is used unless `fields` is given.
     pub axi: Option<AxiWidths>,
     /// A layout of your own: the width in bits of each field, most significant first.
-    pub fields: IndexMap<String, u32>,
+    pub fields: Widths,
     /// Which of your own fields form an address.
     pub addressing: Option<Addressing>,
     /// The entries, which make their vectors one after another.
@@ -34,7 +35,12 @@ pub(crate) struct StimulusConfig {
 impl StimulusConfig {
     /// Reads JSON if the text starts with a brace, and otherwise TOML.
     pub fn parse(source: &Source) -> Result<Self> {
-        if source.is_json() { source.parse_json() } else { source.parse_toml() }
+        if !source.is_json() {
+            return source.parse_toml();
+        }
+        let config = source.parse_json()?;
+        refuse_sorted(&source.parse_json()?).map_err(|error| source.locate(error))?;
+        Ok(config)
     }
 }
 
@@ -114,7 +120,7 @@ pub(crate) struct Distribution {
     /// Sub-field m is drawn between entries 2m and 2m+1.
     pub bounds: Option<Vec<Number>>,
     /// The width of each sub-field that `bounds` speaks of, most significant first.
-    pub sub_fields: IndexMap<String, u32>,
+    pub sub_fields: Widths,
     /// A value, or a range that it is drawn from once. An address then advances from this base.
     pub fixed: Option<OneOrMany<Number>>,
     /// What a `fixed` field advances by after each operation.

@@ -1,6 +1,5 @@
 //! The field parser: checks one field's constraint, and draws values that meet it.
 
-use indexmap::IndexMap;
 use smallvec::SmallVec;
 
 use super::config::{Distribution, Weighted};
@@ -121,6 +120,7 @@ pub(super) struct Compiler<'a> {
 impl Compiler<'_> {
     pub fn rule(&self, config: &Distribution) -> Result<Rule> {
         let Distribution { random, values, weighted, bounds, sub_fields, fixed, step } = config;
+        let sub_fields = &sub_fields.0;
         if step.is_some() && fixed.is_none() {
             return Err(Error::input("`step` goes with `fixed`").key("step"));
         }
@@ -172,7 +172,7 @@ impl Compiler<'_> {
         Ok(vec![Range::new(self.name, self.width, bounds, self.resolve)?])
     }
 
-    fn weighted(&self, config: &Weighted, sub_fields: &IndexMap<String, u32>) -> Result<Choice> {
+    fn weighted(&self, config: &Weighted, sub_fields: &[(String, u32)]) -> Result<Choice> {
         let parts = match (&config.value, &config.range, &config.bounds) {
             (Some(value), None, None) => self.plain(std::slice::from_ref(value)).key("value"),
             (None, Some(range), None) => self.plain(range).key("range"),
@@ -182,7 +182,7 @@ impl Compiler<'_> {
         Ok(Choice { weight: Some(config.weight.compile(self.resolve).key("weight")?), parts })
     }
 
-    fn split(&self, bounds: &[Number], sub_fields: &IndexMap<String, u32>) -> Result<Vec<Range>> {
+    fn split(&self, bounds: &[Number], sub_fields: &[(String, u32)]) -> Result<Vec<Range>> {
         let (name, count) = (self.name, bounds.len());
         if count % 2 != 0 || count <= 4 {
             let message = format!("`bounds` has {count} entries; it needs an even number above 4");
@@ -197,15 +197,15 @@ impl Compiler<'_> {
             return Err(Error::input(message)
                 .help("give each width, like `sub_fields = { row = 14, bank = 3, column = 10 }`"));
         }
-        let total: u64 = sub_fields.values().map(|&width| u64::from(width)).sum();
+        let total: u64 = sub_fields.iter().map(|&(_, width)| u64::from(width)).sum();
         let limit = self.width.min(64);
-        if total > limit.into() || sub_fields.values().any(|&width| width == 0) {
+        if total > limit.into() || sub_fields.iter().any(|&(_, width)| width == 0) {
             let message = format!("the sub-fields of `{name}` total {total} bits");
             return Err(Error::input(message)
                 .help(format!("each needs at least 1 bit, and together they have {limit}")));
         }
         let mut lsb = total as u32;
-        let part = |((part, &width), pair)| {
+        let part = |(&(ref part, width), pair): (&(String, u32), _)| {
             lsb -= width;
             Ok(Range { lsb, ..Range::new(&format!("{name}.{part}"), width, pair, self.resolve)? })
         };

@@ -26,6 +26,7 @@ mod generator;
 mod header;
 mod layout;
 mod plan;
+mod widths;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};

@@ -59,12 +59,10 @@ impl Plan {
             let message = format!("the format is version {version}, and this release reads 1");
             return Err(Error::input(message).key("version"));
         }
-        let layout = match (config.axi, config.fields.is_empty(), bus) {
+        let layout = match (config.axi, config.fields.0.is_empty(), bus) {
             (None, true, Some(bus)) => bus.clone(),
             (widths, true, _) => Layout::axi(widths.unwrap_or_default()).key("axi")?,
-            (None, false, _) => {
-                Layout::new(config.fields.clone().into_iter().collect()).key("fields")?
-            }
+            (None, false, _) => Layout::new(config.fields.0.clone()).key("fields")?,
             (Some(_), false, _) => {
                 return Err(Error::input("`axi` and `fields` each give a layout")
                     .help("keep one; constraints go in `[entry.fields]`")
