@@ -1,5 +1,6 @@
 //! The modules of an elaborated design, with their variables and instances.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::error::{Error, Result};
@@ -44,11 +45,26 @@ struct Types<'a> {
     by_id: HashMap<&'a str, &'a Node>,
     /// Whether a struct that the tree does not describe as packed or not may be unpacked.
     some_unpacked: bool,
+    /// The types that are being read, outermost first.
+    open: RefCell<Vec<&'a str>>,
 }
 
 impl<'a> Types<'a> {
     fn get(&self, id: &str) -> Option<&'a Node> {
         self.by_id.get(id).copied()
+    }
+
+    /// What `read` makes of a type. One that contains itself, as a struct may through a queue, is
+    /// nothing the second time.
+    fn inside<T>(&self, id: &str, read: impl FnOnce(&Node) -> Option<T>) -> Option<T> {
+        let (&id, node) = self.by_id.get_key_value(id)?;
+        if self.open.borrow().contains(&id) {
+            return None;
+        }
+        self.open.borrow_mut().push(id);
+        let result = read(node);
+        self.open.borrow_mut().pop();
+        result
     }
 }
 
@@ -56,7 +72,7 @@ impl Netlist {
     pub fn new(tree: &Node, some_unpacked: bool) -> Self {
         let tables = tree.children.iter().filter(|node| node.kind == "typetable");
         let by_id = tables.flat_map(|table| &table.children).map(|ty| (ty.get("id"), ty)).collect();
-        let types = Types { by_id, some_unpacked };
+        let types = Types { by_id, some_unpacked, open: RefCell::default() };
         let module = |node: &Node| {
             let id = if node.get("id").is_empty() { node.get("name") } else { node.get("id") };
             let mut module = Module {
@@ -77,7 +93,17 @@ impl Netlist {
     }
 
     /// The bits of all the unpacked arrays in and below `module` that have a dimension of `length`.
-    fn array_bits(&self, module: &Module, length: u64) -> u64 {
+    /// `known` has the answers for the modules met so far, so that each is visited once.
+    fn array_bits<'a>(
+        &'a self,
+        module: &'a Module,
+        length: u64,
+        known: &mut HashMap<&'a str, u64>,
+    ) -> u64 {
+        if let Some(&bits) = known.get(&*module.id) {
+            return bits;
+        }
+        known.insert(&module.id, 0);
         let bits = |mut ty: &Type| {
             let (mut bits, mut has_length) = (u64::from(ty.width()), false);
             while let Type::Unpacked(range, element) = ty {
@@ -92,15 +118,17 @@ impl Netlist {
             .iter()
             .filter(|it| it.direction == Direction::Internal && !it.is_constant);
         let below = module.instances.iter().filter_map(|(_, id)| self.module(id));
-        (own.filter_map(|variable| variable.ty.as_ref()).map(bits))
-            .chain(below.map(|child| self.array_bits(child, length)))
-            .fold(0, u64::saturating_add)
+        let all = (own.filter_map(|variable| variable.ty.as_ref()).map(bits))
+            .chain(below.map(|child| self.array_bits(child, length, known)))
+            .fold(0, u64::saturating_add);
+        known.insert(&module.id, all);
+        all
     }
 
     /// As [`Netlist::array_bits`], for the module that is called `top` in the source.
     pub fn array_bits_below(&self, top: &str, length: u64) -> u64 {
         let top = self.modules.values().find(|module| module.name == top);
-        top.map_or(0, |top| self.array_bits(top, length))
+        top.map_or(0, |top| self.array_bits(top, length, &mut HashMap::new()))
     }
 
     /// The C++ names of the outputs, in any module, that start at zero.
@@ -262,13 +290,14 @@ fn range(array: &Node) -> Option<Range> {
 }
 
 fn is_two_state(id: &str, types: &Types) -> bool {
-    types.get(id).is_some_and(|node| match node.kind.as_str() {
+    let is = |node: &Node| match node.kind.as_str() {
         "basicdtype" => !["logic", "integer", "time"].contains(&node.get("name")),
         "structdtype" | "uniondtype" => {
             node.children.iter().all(|member| is_two_state(member.get("sub_dtype_id"), types))
         }
         _ => is_two_state(node.get("sub_dtype_id"), types),
-    })
+    };
+    types.inside(id, |node| Some(is(node))) == Some(true)
 }
 
 /// A member of a struct as the struct's pin holds it.
@@ -280,15 +309,18 @@ fn as_member(ty: Type) -> Option<Type> {
 }
 
 fn resolve(id: &str, types: &Types) -> Option<Type> {
-    let node = types.get(id)?;
+    types.inside(id, |node| type_of(node, types)).filter(|ty| ty.width() < u32::MAX)
+}
+
+fn type_of(node: &Node, types: &Types) -> Option<Type> {
     let inner = || resolve(node.get("sub_dtype_id"), types);
     match node.kind.as_str() {
         "basicdtype" => {
             let kinds = ["logic", "bit", "byte", "shortint", "int", "integer", "longint", "time"];
             let ends =
                 node.get("range").split_once(':').unwrap_or((node.get("left"), node.get("right")));
-            let range =
-                Range { left: ends.0.parse().unwrap_or(0), right: ends.1.parse().unwrap_or(0) };
+            let [left, right] = [ends.0, ends.1].map(|end| end.parse::<i32>().unwrap_or(0).into());
+            let range = Range { left, right };
             let keyword = if node.get("keyword").is_empty() { "name" } else { "keyword" };
             let vector = if node.get("signed") == "true" { Type::Signed } else { Type::Vector };
             kinds.contains(&node.get(keyword)).then_some(vector(range))
@@ -315,12 +347,9 @@ fn resolve(id: &str, types: &Types) -> Option<Type> {
                 (false, _) => (is_xml || !loose).then_some(Type::Union(fields)),
             }
         }
-        "refdtype" | "enumdtype" | "constdtype" | "paramtypedtype" | "memberdtype" => inner()
-            .or_else(|| {
-                Some(node.get("dtype_id"))
-                    .filter(|next| *next != id)
-                    .and_then(|next| resolve(next, types))
-            }),
+        "refdtype" | "enumdtype" | "constdtype" | "paramtypedtype" | "memberdtype" => {
+            inner().or_else(|| resolve(node.get("dtype_id"), types))
+        }
         _ => None,
     }
 }

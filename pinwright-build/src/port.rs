@@ -34,8 +34,9 @@ pub(crate) struct Range {
 }
 
 impl Range {
+    /// It saturates.
     pub fn len(self) -> u32 {
-        self.left.abs_diff(self.right) as u32 + 1
+        u32::try_from(self.left.abs_diff(self.right)).unwrap_or(u32::MAX).saturating_add(1)
     }
 
     /// From the lowest up, which is how Verilator stores an unpacked array.
@@ -69,13 +70,15 @@ impl Type {
         Self::Vector(Range { left: i64::from(width) - 1, right: 0 })
     }
 
-    /// For an unpacked array, the width of one element.
+    /// For an unpacked array, the width of one element. It saturates.
     pub fn width(&self) -> u32 {
         match self {
             Self::Vector(range) | Self::Signed(range) => range.len(),
-            Self::Packed(range, element) => range.len() * element.width(),
+            Self::Packed(range, element) => range.len().saturating_mul(element.width()),
             Self::Unpacked(_, element) | Self::Loose(element) => element.width(),
-            Self::Struct(fields) => fields.iter().map(|(_, ty)| ty.width()).sum(),
+            Self::Struct(fields) => {
+                fields.iter().map(|(_, ty)| ty.width()).fold(0, u32::saturating_add)
+            }
             Self::Union(fields) => fields.iter().map(|(_, ty)| ty.width()).max().unwrap_or(0),
         }
     }

@@ -249,11 +249,15 @@ impl Walk<'_> {
     }
 
     fn instance(&mut self, node: &Syntax) {
-        let module = self.modules.get(&*node.detail).filter(|_| self.graph.nets.len() < MOST_NETS);
-        let Some(&module) = module else { return };
+        if self.graph.nets.len() >= MOST_NETS {
+            return;
+        }
+        // It is out of reach while the walk is inside it, so that no loop can be followed.
+        let Some((name, module)) = self.modules.remove_entry(&*node.detail) else { return };
         let outside = std::mem::take(&mut self.place);
         let inside = self.scope(module);
         self.place = outside;
+        self.modules.insert(name, module);
         for pin in &node.children {
             let port = module.children_of("var").find(|port| port.name == pin.name);
             let (Some(port), [wire, ..]) = (port, &pin.children[..]) else { continue };

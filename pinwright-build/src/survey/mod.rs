@@ -73,7 +73,7 @@ impl Survey {
 fn elements(array: &Syntax) -> Option<u64> {
     let [left, right] = &array.children_of("range").next()?.children[..] else { return None };
     let bound = |bound: &Syntax| integer(&bound.name, true);
-    Some(bound(left)?.abs_diff(bound(right)?) + 1)
+    bound(left)?.abs_diff(bound(right)?).checked_add(1)
 }
 
 fn usage(tree: &Syntax, elaborated: &Elaborated) -> BTreeMap<String, Usage> {
@@ -155,4 +155,62 @@ fn reach<'a>(
         }
     }
     seen
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::Port;
+
+    /// A module that may hold itself, and types that may be vast or contain each other.
+    fn netlist() -> impl Strategy<Value = String> {
+        let bound = "<const name=\"32'h(0|7|7fffffff|80000000|ffffffff)\"/>";
+        let ty = format!(
+            "(basic|packarray|unpackarray|struct|union|ref|queue)dtype name=\"logic\" id=\"[0-3]\" \
+             left=\"(3|-9223372036854775808|2147483647)\" sub_dtype_id=\"[0-3]\">\
+             ((<memberdtype sub_dtype_id=\"[0-3]\"/>){{1,3}}|<range>{bound}{bound}</range>)"
+        );
+        let item = "<var name=\"[ab]\" dtype_id=\"[0-3]\"( dir=\"(in|out)put\")?/>\
+            |<instance name=\"u\" defName=\"[mn]\"><port name=\"a\"><varref name=\"b\"/></port></instance>\
+            |<contassign><varref name=\"[ab]\"/><varref name=\"[ab]\"/></contassign>";
+        let some = |pattern: &str| {
+            prop::collection::vec(prop::string::string_regex(pattern).unwrap(), 0..8)
+        };
+        (some(&ty), some(item)).prop_map(|(types, items)| {
+            let closed = |ty: &String| format!("<{ty}</{}>", ty.split(' ').next().unwrap());
+            format!(
+                "<x><netlist><module name='m' origName='m'>{}</module><typetable>{}</typetable>\
+                 </netlist></x>",
+                items.concat(),
+                types.iter().map(closed).collect::<String>()
+            )
+        })
+    }
+
+    proptest! {
+        #[test]
+        fn any_netlist_can_be_surveyed(text in netlist()) {
+            let folder = tempfile::tempdir().unwrap();
+            std::fs::create_dir(folder.path().join("tree")).unwrap();
+            std::fs::write(folder.path().join("tree/Vmodel.xml"), text).unwrap();
+            let ports = vec![Port::new("a", Direction::Input, 1), Port::new("b", Direction::Output, 1)];
+            let elaborated = Elaborated { top: "m".into(), ports, ..Elaborated::default() };
+            prop_assert!(Survey::read(folder.path(), elaborated).unwrap().usage.len() <= 2);
+        }
+
+        #[test]
+        fn any_source_can_be_searched_for_interface_ports_and_packages(
+            texts in prop::collection::vec(
+                "((end)?module |interface |package |[abé]|::|[ ,;.()\\[\\]\n]){0,40}",
+                0..4,
+            ),
+        ) {
+            let _ = crate::interfaces::find(&texts.concat(), &Default::default());
+            let mut order = crate::packages::order(&texts);
+            order.sort();
+            prop_assert!(order.into_iter().eq(0..texts.len()));
+        }
+    }
 }
