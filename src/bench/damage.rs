@@ -13,6 +13,9 @@ use tempfile::TempDir;
 
 use crate::base::{Bits, Error, Expr, Frequency, Source, Symbol, Time};
 use crate::bench::{Bench, BenchFile, Keep, RunSpec, Target};
+use crate::coverage::CodeCoverage;
+use crate::ethernet::Mac;
+use crate::protection::{Percent, Rate};
 use crate::ral::RegistersConfig;
 use crate::sim::{Design, Library, Variant};
 use crate::stimulus::{Format, Stimulus};
@@ -132,6 +135,13 @@ fn expressions_numbers_and_times(effort: Effort) {
     survives(effort, 500, "156.25 MHz", |text| {
         Frequency::try_from(text.to_owned()).map(drop).map_err(Error::input)
     });
+    survives(effort, 300, "2.5 Gb/s", |text| {
+        Rate::try_from(text.to_owned()).map(|rate| _ = rate.time_for(64.0)).map_err(Error::input)
+    });
+    survives(effort, 300, "0.5 %", |text| {
+        Percent::try_from(text.to_owned()).map(drop).map_err(Error::input)
+    });
+    survives(effort, 300, "02:00:5e:10:00:01", |text| text.parse::<Mac>().map(drop));
 }
 
 fn stimulus(effort: Effort) {
@@ -185,6 +195,38 @@ fn filelists_and_preloads(effort: Effort) {
     });
 }
 
+/// Reports on what a regression, and a single run, stored in the first version of their formats.
+#[cfg(feature = "cli")]
+fn stored_results(effort: Effort) {
+    let regression = ["regression.json", "runs-1/journal.jsonl"];
+    for files in [&regression[..], &["run.json"]] {
+        let project = TempDir::new().unwrap();
+        fs::create_dir(project.path().join("runs-1")).unwrap();
+        let sample = |name: &str| text_of(&format!("tests/data/results/{name}"));
+        for name in files {
+            files.iter().for_each(|name| _ = replace(&project, name, sample(name)));
+            survives(effort, 300, &sample(name), |text| {
+                replace(&project, name, text);
+                let results = crate::regress::Results::load(project.path())?;
+                crate::report::terminal::summary(&results.summary, None);
+                let report = TempDir::new().unwrap();
+                crate::report::write(&results, report.path(), &|_| Ok(())).map(drop)
+            });
+        }
+    }
+}
+
+fn code_coverage(effort: Effort) {
+    let key = "|f=a.sv|l=12|n=3|o=if|S=12-14,16|page=v_branch/top";
+    let read = |key: &str| CodeCoverage::new(&[(0, key.replace('|', "\x01").replace('=', "\x02"))]);
+    // The lines of a block are listed one by one, so only Verilator's own ranges are quick.
+    survives(effort, 300, &key.replace("12-14", "12"), |key| {
+        assert_eq!(read(&key.replace('-', "")).points().count(), 1);
+        Ok(())
+    });
+    survives(effort, 300, "'a.sv:10-12' branch i*", |which| read(key).exclude(which, "unused"));
+}
+
 /// Assembles each damaged bench around its design, and runs it for a moment.
 fn bench_files(effort: Effort) {
     let page = text_of("docs/rules.md");
@@ -228,12 +270,12 @@ fn bench_files(effort: Effort) {
 }
 
 macro_rules! quick_and_long {
-    ($($parser:ident),*) => {
+    ($($(#[$only:meta])? $parser:ident),*) => {
         mod quick {
-            $(#[test] fn $parser() { super::$parser(super::Effort::Quick) })*
+            $($(#[$only])? #[test] fn $parser() { super::$parser(super::Effort::Quick) })*
         }
         mod long {
-            $(#[test] #[ignore = "takes minutes"] fn $parser() { super::$parser(super::Effort::Long) })*
+            $($(#[$only])? #[test] #[ignore = "takes minutes"] fn $parser() { super::$parser(super::Effort::Long) })*
         }
     };
 }
@@ -243,5 +285,8 @@ quick_and_long!(
     stimulus,
     register_maps,
     filelists_and_preloads,
+    #[cfg(feature = "cli")]
+    stored_results,
+    code_coverage,
     bench_files
 );

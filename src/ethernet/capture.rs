@@ -216,6 +216,28 @@ mod tests {
         }
     }
 
+    proptest::proptest! {
+        #[test]
+        fn no_damage_upsets_the_reader(
+            is_pcapng: bool,
+            edits in proptest::collection::vec(proptest::prelude::any::<(u8, u8)>(), 1..4),
+        ) {
+            let folder = tempfile::tempdir().unwrap();
+            let [good, damaged] = ["good", "damaged"].map(|name| folder.path().join(name));
+            let mut writer = CaptureWriter::create(&good, ["rx0"], true).unwrap();
+            writer.write(0, Time::ns(5), &[1; 20]).unwrap();
+            writer.flush().unwrap();
+            let mut bytes = if is_pcapng { fs::read(&good).unwrap() } else { pcap(1, 20, &[1; 20]) };
+            let length = bytes.len();
+            edits.into_iter().for_each(|(at, byte)| bytes[usize::from(at) % length] = byte);
+            fs::write(&damaged, bytes).unwrap();
+            match read_all(&damaged) {
+                Ok(frames) => assert!(frames.iter().all(|frame| frame.bytes.len() < length)),
+                Err(error) => assert_eq!(error.exit_code(), 2),
+            }
+        }
+    }
+
     #[test]
     fn a_capture_that_cannot_be_sent_is_refused_with_the_cause() {
         let file = tempfile::NamedTempFile::new().unwrap();
