@@ -99,6 +99,20 @@ fn interface_ports_are_opened() {
 }
 
 #[test]
+fn types_that_contain_themselves_or_are_vast_crash_nothing() {
+    for items in [
+        "typedef tree; typedef struct { int value; tree children[$]; } tree; tree root;",
+        "logic [31:0][32'h0fff_ffff:0] vast; logic cells[32'h7fff_ffff][32'h7fff_ffff][8];",
+    ] {
+        let project = Project::new();
+        project.write("t.sv", format!("module t (input clk); {items} endmodule"));
+        // Newer versions of Verilator refuse the first.
+        let outcome = project.run(["init", "t.sv"]);
+        assert!(outcome.code == 0 || outcome.stderr.contains("%Error"), "{}", outcome.stderr);
+    }
+}
+
+#[test]
 fn an_sram_is_checked_as_a_memory() {
     assert_verified("sram", &["valid = \"!cs_n\"", "latency = 1", "[memory.ram]"]);
 }
@@ -206,6 +220,30 @@ fn a_level_is_checked_though_another_fault_spoils_its_trial() {
     said.says("run `init` again");
     project.write("lenient.sv", project.read("lenient.sv").replace(data[1], data[0]));
     run(&project).fails_rule("settled.count");
+}
+
+#[test]
+fn a_level_that_is_named_after_one_side_must_count_items() {
+    let renamed = [["] count", "] wlevel"], ["empty, count}", "empty, wlevel}"]];
+    run(&lenient("flagged", &renamed).0).passes();
+    let (project, _) =
+        lenient("flagged", &[renamed[0], renamed[1], ["0, used}", "0, used & 4'he}"]]);
+    run(&project).fails_rule("settled.wlevel");
+}
+
+#[test]
+fn the_empty_flag_of_the_write_side_may_not_be_stuck() {
+    let renamed = ["almost_empty", "wempty"];
+    run(&lenient("flagged", &[renamed, ["used < 2", "used == 0"]]).0).passes();
+    run(&lenient("flagged", &[renamed, ["used < 2", "1'b1"]]).0).fails_rule("settled.wempty");
+}
+
+#[test]
+fn an_enable_is_found_though_the_design_takes_items_without_it() {
+    let gated = [["rst, push, pop,", "rst, push, pop, awake,"], ["rst ? '0", "rst || !awake ? '0"]];
+    let (project, said) = lenient("flagged", &gated);
+    said.says("tied to 1: awake");
+    run(&project).passes();
 }
 
 #[test]

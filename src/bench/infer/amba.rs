@@ -36,10 +36,11 @@ pub(super) fn links(pool: &mut Vec<Signal>) -> Vec<Link> {
     links
 }
 
-/// The signal of `bus` that ends last in `name`, and the other words of that name.
+/// The signal of `bus` that ends last in `name`, and the other words of that name. One word comes
+/// before two, so `a_wvalid` is the WVALID of port `a`.
 fn recognise(bus: Bus, name: &str) -> Option<(&'static BusSignal, Vec<String>)> {
     let words = split(name);
-    let spans = (1..=words.len()).rev().flat_map(|end| [end.saturating_sub(2)..end, end - 1..end]);
+    let spans = (1..=words.len()).rev().flat_map(|end| [end - 1..end, end.saturating_sub(2)..end]);
     spans.into_iter().find_map(|span| {
         let text = words[span.clone()].concat();
         let text = ALIASES.iter().find(|alias| alias.0 == text).map_or(&*text, |alias| alias.1);

@@ -123,8 +123,13 @@ impl Link {
 /// Names each link after its stem, or else its direction.
 pub(super) fn name_all(links: &mut [Link]) {
     let way = |link: &Link| if link.inward { "in" } else { "out" };
-    let plain = |link: &Link| match (&*without(&link.stem, &["d", "data"]).join("_"), link.protocol)
-    {
+    let stem = |link: &Link| {
+        let mut words = without(&link.stem, &["d", "data"]);
+        // `wpush` names its side twice.
+        words.dedup_by(|a, b| a == b && !a.starts_with(char::is_numeric));
+        words.join("_")
+    };
+    let plain = |link: &Link| match (&*stem(link), link.protocol) {
         ("", Protocol::Amba(Bus::Apb)) => "apb".to_owned(),
         ("", _) if link.is_addressed() => "axi".to_owned(),
         ("", _) if link.part.is_some() => "bus".to_owned(),

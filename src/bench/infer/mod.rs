@@ -18,7 +18,7 @@ mod timing;
 mod trial;
 mod words;
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use pinwright_build::{Builder, Survey};
 
@@ -99,14 +99,9 @@ fn seen_from(design: &Design, folder: &Path) -> Result<Design> {
     let base = real(folder)?;
     let lists = [&mut moved.sources, &mut moved.filelists, &mut moved.include_dirs];
     for path in lists.into_iter().flatten().filter(|path| path.is_relative()) {
-        *path = relative(&real(&design.base.join(&*path))?, &base);
+        let whole = real(&design.base.join(&*path))?;
+        let relative = pathdiff::diff_paths(&whole, &base).unwrap_or(whole);
+        *path = if relative == Path::new("") { ".".into() } else { relative };
     }
     Ok(moved)
-}
-
-fn relative(path: &Path, base: &Path) -> PathBuf {
-    let shared = path.iter().zip(base).take_while(|(a, b)| a == b).count();
-    let up = base.iter().skip(shared).map(|_| Component::ParentDir);
-    let path: PathBuf = up.chain(path.components().skip(shared)).collect();
-    if path == Path::new("") { ".".into() } else { path }
 }

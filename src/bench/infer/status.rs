@@ -19,8 +19,10 @@ use crate::vip::{Component, Counter, Cx, Env};
 const SLOWEST: u64 = 10;
 /// Cycles added to the lag that a trial shows, which may not be the worst.
 const MARGIN: u64 = 2;
-/// The percentage of cycles in which a reader that keeps a FIFO full takes an item.
-const SLOW_READER: i64 = 10;
+/// The percentage of cycles in which a slow reader or writer moves an item.
+const SLOW_PACE: i64 = 10;
+/// The test in which both are slow.
+pub(super) const SLOW_TEST: &str = "slow";
 const LEVELS: &[&str] =
     &["level", "lvl", "count", "cnt", "fill", "usage", "used", "usedw", "occupancy", "depth"];
 /// The fewest items in a FIFO whose "almost" flags must differ between empty and full.
@@ -36,6 +38,17 @@ pub(super) struct Recorder {
     pins: Vec<(Pin, History)>,
     /// Whether an edge has passed since reset.
     is_running: bool,
+}
+
+impl Recorder {
+    /// Adds what another trial of the same outputs showed.
+    pub fn absorb(&mut self, other: &Self) {
+        for ((_, ours), (_, theirs)) in self.pins.iter_mut().zip(&other.pins) {
+            for (&key, &rest) in theirs {
+                ours.entry(key).and_modify(|known| *known = rest.max(*known)).or_insert(rest);
+            }
+        }
+    }
 }
 
 impl Component for Recorder {
@@ -96,8 +109,15 @@ impl<'a> Buffer<'a> {
         (self.is_fifo() && !self.draft.resets.is_empty()).then(|| {
             Table::new(&["test", "resets_when_full"])
                 .with("like", "resets")
-                .with_all("pace", vec![(self.ends[1].name.clone(), SLOW_READER.into())])
+                .with_all("pace", vec![(self.ends[1].name.clone(), SLOW_PACE.into())])
         })
+    }
+
+    /// Hostile traffic comes to rest almost only when a buffer is full or empty. This rests at
+    /// every level between, which outputs that lag need in order to be seen there.
+    pub fn slow_test(&self) -> Table {
+        let paces = self.ends.map(|link| (link.name.clone(), SLOW_PACE.into()));
+        Table::new(&["test", SLOW_TEST]).with_all("pace", paces.into())
     }
 
     pub fn record(&self, env: &mut Env) -> Result<Rc<RefCell<Recorder>>> {
@@ -159,6 +179,7 @@ impl<'a> Buffer<'a> {
                 .maybe("settle", (lag > 0).then_some((lag + MARGIN) as i64));
             tables.push(table);
         }
+        tables.extend(fits.iter().any(|(_, fit)| fit.lag > 0).then(|| self.slow_test()));
         (tables, fits.iter().map(|(signal, _)| signal.name.clone()).collect())
     }
 
@@ -215,17 +236,22 @@ impl<'a> Buffer<'a> {
 
     /// An output that is plainly a FIFO's level must count its items, whatever a trial shows.
     fn level(&self, signal: &Signal) -> Option<Fit> {
+        // `wlevel` is a level, but `wcount` may count writes.
+        let sides: &[&str] = if signal.says(&["level", "lvl"]) { &["w", "r"] } else { &[] };
+        let others = without(&without(&signal.words, LEVELS), sides);
         let is_level = signal.width > 1
             && signal.says(LEVELS)
-            && without(&without(&signal.words, LEVELS), &["fifo", "data"]).is_empty();
+            && without(&others, &["fifo", "data"]).is_empty();
         (is_level && self.is_fifo() && self.counts_items())
             .then(|| Fit { text: "held".into(), lag: SLOWEST })
     }
 
-    /// For an "almost full" or "almost empty" flag whose threshold no tied input may set: whether
-    /// it rises as items come.
+    /// For an "almost full" or "almost empty" flag whose threshold no tied input may set, or a
+    /// second `full` or `empty`: whether it rises as items come.
     fn warning(&self, signal: &Signal) -> Option<bool> {
-        let is_named = signal.says(&["almost", "nearly"]) && signal.says(&["full", "empty"]);
+        let is_plain = without(&signal.words, &["full", "empty", "w", "r", "n", "fifo"]).is_empty();
+        let is_named = (is_plain && self.is_fifo() || signal.says(&["almost", "nearly"]))
+            && signal.says(&["full", "empty"]);
         let has_setting = self.draft.rest.iter().any(|other| other.is_input && other.width > 1);
         (is_named && signal.width == 1 && !has_setting && self.counts_items())
             .then(|| signal.says(&["full"]) != signal.is_negated())

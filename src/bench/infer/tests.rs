@@ -79,6 +79,7 @@ fn the_two_sides_of_a_fifo_are_found_in_every_style() {
         assert_has(&text, &[&push, &pull, "[scoreboard.data]"]);
         assert_eq!(text.matches("[interface.").count(), 2, "{text}");
     }
+    assert_has(&bench("wpush rpop", "wfull rempty"), &["[interface.write]", "[interface.read]"]);
     assert_has(&bench("write read", "full_n empty_n"), &["full = \"!full_n\"", "\"!empty_n\""]);
 }
 
@@ -119,6 +120,9 @@ fn amba_ports_get_a_prefix_and_flattened_ones_a_count() {
         &bench(outputs, &format!("{inputs} S_AWLEN:8")),
         &["\"axi4\"\nrole = \"subordinate\""],
     );
+
+    let port_a = bench(&inputs.replace("S_", "S_A_"), &outputs.replace("S_", "S_A_"));
+    assert_has(&port_a, &["\"axi4_lite\"\nrole = \"manager\"\nprefix = \"S_A_\"\n\n"]);
 
     let apb = bench("psel_i penable_i paddr_i:8 pwrite_i pwdata_i:32 PWSTRB:4", "prdata_o:32");
     assert_has(&apb, &["bus = \"apb\"", "prefix = \"\"\npins = { pstrb = \"PWSTRB\" }"]);

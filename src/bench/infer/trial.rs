@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use super::draft::Draft;
 use super::link::{Link, Protocol};
-use super::status::Buffer;
+use super::status::{Buffer, SLOW_TEST};
 use super::streams::ROUTES;
 use super::table::Table;
 use super::timing::Reset;
@@ -97,10 +97,18 @@ impl<'a> Trials<'a> {
         let Some(buffer) = Buffer::of(draft).filter(|_| draft.checks_streams()) else {
             return Ok(());
         };
-        let (bench, spec) = self.bench(draft, Length::Long)?;
-        let Ok(mut env) = bench.environment(&spec) else { return Ok(()) };
-        let recorder = buffer.record(&mut env)?;
-        let passed = env.simulate().is_ok_and(|outcome| outcome.failure.is_none());
+        let mut both = draft.clone();
+        both.checks.push(vec![vec![buffer.slow_test()]]);
+        let (bench, spec) = self.bench(&both, Length::Long)?;
+        let slow = RunSpec { test: SLOW_TEST.into(), ..spec.clone() };
+        let (mut recorders, mut passed) = (Vec::new(), true);
+        for spec in [spec, slow] {
+            let Ok(mut env) = bench.environment(&spec) else { return Ok(()) };
+            recorders.push(buffer.record(&mut env)?);
+            passed &= env.simulate().is_ok_and(|outcome| outcome.failure.is_none());
+        }
+        let recorder = &recorders[0];
+        recorder.borrow_mut().absorb(&recorders[1].borrow());
         self.is_incomplete.set(self.is_incomplete.get() || !passed);
         let (tables, checked) =
             if passed { buffer.tables(&recorder.borrow()) } else { buffer.tables_by_name() };
@@ -135,15 +143,26 @@ impl<'a> Trials<'a> {
         if options.len() == 1 || draft.links.is_empty() {
             return Ok(());
         }
-        let outcome = self.run(draft, Length::Short)?;
-        let failure =
-            outcome.filter(|outcome| outcome.checks == 0).and_then(|outcome| outcome.failure);
-        if failure.is_none_or(|failure| {
-            !failure.rule.ends_with("STUCK") && !failure.rule.ends_with("MISSING")
-        }) {
-            return Ok(());
+        if self.stands_still(draft)? {
+            self.choose(draft, &options, |draft, names| draft.raised.clone_from(names))?;
         }
-        self.choose(draft, &options, |draft, names| draft.raised.clone_from(names))
+        Ok(())
+    }
+
+    /// Whether the design takes no item, or takes items and gives none back.
+    fn stands_still(&self, draft: &Draft) -> Result<bool> {
+        let (bench, spec) = self.bench(draft, Length::Short)?;
+        let Ok(mut env) = bench.environment(&spec) else { return Ok(false) };
+        let exits = draft.links.iter().filter(|link| link.is_stream() && !link.inward);
+        let exits = env.channels_called(&Vec::from_iter(exits.map(|link| link.name.clone())));
+        let exits = exits.unwrap_or_default();
+        let silent = Rc::new(RefCell::new(Silent(exits.clone())));
+        env.add_component(&Vec::from_iter(env.clocks()), silent.clone());
+        let Ok(Outcome { failure: Some(failure), checks, .. }) = env.simulate() else {
+            return Ok(false);
+        };
+        let is_mute = checks == 0 || !exits.is_empty() && silent.borrow().0 == exits;
+        Ok(is_mute && (failure.rule.ends_with("STUCK") || failure.rule.ends_with("MISSING")))
     }
 
     /// `req` and `ack` are the names of three handshakes. A design uses one of them throughout.

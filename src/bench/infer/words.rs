@@ -8,7 +8,7 @@ const READS: &[&str] = &["r", "rd", "read", "pop", "deq", "dequeue", "get", "pul
 /// Words that are told apart from whatever is glued to their front, as in `awvalid`.
 const DISTINCT: &[&str] = &[
     "valid", "ready", "vld", "rdy", "full", "empty", "data", "clk", "clock", "last", "addr",
-    "busy", "stall", "strb",
+    "busy", "stall", "strb", "level",
 ];
 /// Words that are told apart only from a side or a mark, as in `wren` and `din`.
 const SHORT: &[&str] =
