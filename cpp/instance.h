@@ -23,6 +23,7 @@ class Instance {
   // For `eval`, which Rust calls straight from the table.
   Handle* handle() const { return handle_; }
   uint8_t* signal(uint32_t slot) const { return static_cast<uint8_t*>(table_.signal(handle_, slot)); }
+  bool feeds_logic(uint32_t slot) const { return table_.feeds_logic(handle_, slot); }
   void finish() const { table_.finish(handle_); }
   void arm(bool armed) const { table_.arm(handle_, armed); }
   uint64_t next_event() const { return table_.next_event(handle_); }

@@ -6,7 +6,9 @@
     evalBegin();
     evalSample();
     uint32_t ico = 0, react = 0;
-    do { count(ico); } while (evalIco(ico == 1));
+    if (!vlSymsp->TOP.__Vsettled) {
+        do { count(ico); } while (evalIco(ico == 1));
+    }
     do {
         count(react);
         uint32_t obs = 0;

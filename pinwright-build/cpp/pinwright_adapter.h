@@ -1,5 +1,6 @@
 // Joins one Verilated class to the table. It shares a translation unit with the model, so that
-// `eval` is inlined. The includer declares Vmodel, PINWRIGHT_SIGNALS and the features in use.
+// `eval` is inlined. The includer declares Vmodel, PINWRIGHT_SIGNALS, PINWRIGHT_CLOCK_TOGGLES and
+// the features in use.
 #if defined(PINWRIGHT_FST)
 #include "verilated_fst_c.h"
 #define PINWRIGHT_TRACER VerilatedFstC
@@ -20,11 +21,18 @@ struct Adapter final : pinwright_instance {
 
   void* signal(uint32_t slot) override {
     // The host will access this many bytes.
-#define PINWRIGHT_SIGNAL(index, member, bytes)                                      \
+#define PINWRIGHT_SIGNAL(index, member, bytes, feeds)                               \
   static_assert(sizeof(model.member) == bytes, "unsupported port type: " #member); \
   if (slot == index) return &model.member;
     PINWRIGHT_SIGNALS
+#undef PINWRIGHT_SIGNAL
     return nullptr;
+  }
+
+  bool feeds_logic(uint32_t slot) override {
+#define PINWRIGHT_SIGNAL(index, member, bytes, feeds) feeds,
+    static constexpr bool kFeeds[] = {PINWRIGHT_SIGNALS true};
+    return kFeeds[slot];
   }
 
   void run_final_blocks() override { model.final(); }
@@ -71,6 +79,13 @@ struct Adapter final : pinwright_instance {
 #endif
 };
 
+// The logic that a settled model leaves out also counts the toggles of the clocks.
+void count_clock_toggles(Vmodel___024root* vlSelf) {
+  [[maybe_unused]] Vmodel___024root& vlSelfRef = *vlSelf;
+  [[maybe_unused]] Vmodel__Syms* const vlSymsp = vlSelf->vlSymsp;
+  PINWRIGHT_CLOCK_TOGGLES
+}
+
 }  // namespace
 
 pinwright_instance* pinwright::construct(uint64_t seed, int argc, const char** argv,
@@ -82,12 +97,15 @@ pinwright_instance* pinwright::construct(uint64_t seed, int argc, const char** a
 #endif
 }
 
-pinwright_status pinwright::eval(pinwright_instance* instance, uint64_t time) {
+pinwright_status pinwright::eval(pinwright_instance* instance, uint64_t time, int settled) {
   if (VL_UNLIKELY(instance->broken)) return instance->status;
   instance->enter();
   instance->time(time);
+  Vmodel& model = static_cast<Adapter*>(instance)->model;
+  model.rootp->__Vsettled = settled;
+  count_clock_toggles(model.rootp);
   try {
-    static_cast<Adapter*>(instance)->model.eval();
+    model.eval();
   } catch (...) {
     instance->give_up();
   }

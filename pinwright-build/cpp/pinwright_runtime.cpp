@@ -143,20 +143,21 @@ const char* pinwright::numbered(const char* page) {
 }
 
 void pinwright::count_toggles(Toggle* state, uint32_t* counters, uint64_t word, uint64_t fresh) {
-  if (!current().armed || !current().was_evaluated) {
-    state->first_or_fallen = word;
-    return;
-  }
-  state->seen |= fresh;
+  state->last = word;
+  if (!current().armed || !current().was_evaluated) return;
+  state->wanted &= ~fresh;
   for (; fresh; fresh &= fresh - 1) counters[__builtin_ctzll(fresh)] = 1;
 }
 
-void pinwright::count_edges(Toggle* state, uint32_t* counters, uint64_t fallen, uint64_t risen) {
+void pinwright::count_edges(Toggle* state, uint32_t* counters, uint64_t word, uint64_t fresh) {
+  state->last = word;
   if (!current().armed || !current().was_evaluated) return;
-  state->first_or_fallen |= fallen;
-  state->seen |= risen;
-  for (; fallen; fallen &= fallen - 1) counters[2 * __builtin_ctzll(fallen)] = 1;
-  for (; risen; risen &= risen - 1) counters[2 * __builtin_ctzll(risen) + 1] = 1;
+  for (; fresh; fresh &= fresh - 1) {
+    const int bit = __builtin_ctzll(fresh);
+    uint32_t* fall_and_rise = counters + 2 * bit;
+    fall_and_rise[word >> bit & 1] = 1;
+    state->wanted &= ~(uint64_t{fall_and_rise[0] && fall_and_rise[1]} << bit);
+  }
 }
 
 void pinwright::did_not_settle() {
@@ -276,6 +277,8 @@ void destroy(pinwright_instance* instance) {
 
 void* signal(pinwright_instance* instance, uint32_t slot) { return instance->signal(slot); }
 
+int feeds_logic(pinwright_instance* instance, uint32_t slot) { return instance->feeds_logic(slot); }
+
 pinwright_status finish(pinwright_instance* instance) {
   if (!instance->broken) guarded(instance, [&] { instance->run_final_blocks(); });
   return instance->status;
@@ -352,6 +355,7 @@ extern "C" __attribute__((visibility("default"))) const pinwright_table pinwrigh
     table::create,
     table::destroy,
     table::signal,
+    table::feeds_logic,
     pinwright::eval,
     table::finish,
     table::arm,

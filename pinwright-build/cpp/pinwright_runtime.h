@@ -28,6 +28,7 @@ struct pinwright_instance : VerilatedContext {
   virtual ~pinwright_instance();
 
   virtual void* signal(uint32_t slot) = 0;
+  virtual bool feeds_logic(uint32_t slot) = 0;
   virtual void run_final_blocks() = 0;
   virtual uint64_t next_event() { return UINT64_MAX; }
   virtual bool open_waves(const char*) { return false; }
@@ -71,7 +72,7 @@ namespace pinwright {
 
 // Defined by the adapter.
 pinwright_instance* construct(uint64_t seed, int argc, const char** argv, pinwright_host host);
-pinwright_status eval(pinwright_instance* instance, uint64_t time);
+pinwright_status eval(pinwright_instance* instance, uint64_t time, int settled);
 
 // A stop in an `initial` block, which counts whether or not checks are armed.
 void stop_in_initial(const char* file, int line, const char* hier, bool maybe = true);
@@ -113,35 +114,70 @@ bool add_counters(uint32_t* first, int count);
 // lasts until the next call.
 const char* numbered(const char* page);
 
-// What is known of up to 64 bits of a signal: its first value and the bits that have changed
-// since, or the bits that have fallen and those that have risen.
+// Up to 64 bits of a signal: those whose toggles are still to be seen, and their last values.
 struct Toggle {
-  uint64_t first_or_fallen, seen;
+  uint64_t last = 0, wanted = ~0ULL;
 };
 
-// These count nothing at power-on, when values are random.
+// For one counter a bit, or for two. These count nothing at power-on, when values are random.
 void count_toggles(Toggle* state, uint32_t* counters, uint64_t word, uint64_t fresh);
-void count_edges(Toggle* state, uint32_t* counters, uint64_t fallen, uint64_t risen);
+void count_edges(Toggle* state, uint32_t* counters, uint64_t word, uint64_t fresh);
+
+inline uint64_t fresh_toggles(const Toggle* state, int bits, uint64_t word) {
+  return (word ^ state->last) & state->wanted & (~0ULL >> (64 - bits));
+}
 
 inline void toggle(Toggle* state, int bits, uint32_t* counters, uint64_t word) {
-  const uint64_t fresh = (word ^ state->first_or_fallen) & ~state->seen & (~0ULL >> (64 - bits));
+  const uint64_t fresh = fresh_toggles(state, bits, word);
   if (VL_UNLIKELY(fresh)) count_toggles(state, counters, word, fresh);
 }
 
-inline void rise_and_fall(Toggle* state, int bits, uint32_t* counters, uint64_t now, uint64_t was) {
-  const uint64_t mask = ~0ULL >> (64 - bits);
-  const uint64_t fallen = was & ~now & ~state->first_or_fallen & mask;
-  const uint64_t risen = now & ~was & ~state->seen & mask;
-  if (VL_UNLIKELY(fallen | risen)) count_edges(state, counters, fallen, risen);
+inline void toggle_both_ways(Toggle* state, int bits, uint32_t* counters, uint64_t word) {
+  const uint64_t fresh = fresh_toggles(state, bits, word);
+  if (VL_UNLIKELY(fresh)) count_edges(state, counters, word, fresh);
 }
 
-template <typename Now, typename Was>
-void rise_and_fall_wide(Toggle* state, int bits, uint32_t* counters, const Now& now, const Was& was) {
-  for (int word = 0; 32 * word < bits; ++word) {
-    rise_and_fall(state + word, std::min(32, bits - 32 * word), counters + 64 * word, now[word],
-                  was[word]);
+template <typename Words>
+void toggle_both_ways_wide(Toggle* state, int bits, uint32_t* counters, const Words& words) {
+  for (int at = 0; 32 * at < bits; ++at) {
+    toggle_both_ways(state + at, std::min(32, bits - 32 * at), counters + 64 * at, words[at]);
   }
 }
+
+#if VERILATOR_VERSION_INTEGER < 5008000
+// This version's set of pending triggers takes a byte for each, which is slow if there are many.
+template <std::size_t kCount>
+class PackedTriggers {
+  static constexpr std::size_t kWords = (kCount + 63) / 64;
+  std::array<uint64_t, kWords> words{};
+
+  struct Bit {
+    uint64_t& word;
+    const std::size_t shift;
+    operator bool() const { return word >> shift & 1; }
+    void operator=(bool value) { word = (word & ~(1ULL << shift)) | uint64_t{value} << shift; }
+    void operator=(const Bit& other) { *this = bool{other}; }
+  };
+
+ public:
+  void clear() { words.fill(0); }
+  [[gnu::always_inline]] Bit at(std::size_t index) { return {words[index / 64], index % 64}; }
+  bool any() const {
+    uint64_t all = 0;
+    for (const uint64_t word : words) all |= word;
+    return all;
+  }
+  void set(const PackedTriggers& other) {
+    for (std::size_t at = 0; at < kWords; ++at) words[at] |= other.words[at];
+  }
+  void andNot(const PackedTriggers& a, const PackedTriggers& b) {
+    for (std::size_t at = 0; at < kWords; ++at) words[at] = a.words[at] & ~b.words[at];
+  }
+};
+template <std::size_t kCount>
+using Triggers = std::conditional_t<(kCount > 8), PackedTriggers<kCount>, VlTriggerVec<kCount>>;
+#define VlTriggerVec pinwright::Triggers
+#endif
 
 }  // namespace pinwright
 

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 // Goes up whenever anything in this file changes.
-#define PINWRIGHT_TABLE_VERSION 1
+#define PINWRIGHT_TABLE_VERSION 2
 
 // One running copy of a design. It stays on the thread that created it.
 typedef struct pinwright_instance pinwright_instance;
@@ -44,7 +44,10 @@ typedef struct pinwright_table {
   void (*destroy)(pinwright_instance*);
   // The storage of a top-level signal, which never moves.
   void* (*signal)(pinwright_instance*, uint32_t slot);
-  pinwright_status (*eval)(pinwright_instance*, uint64_t time);
+  // Whether combinational logic may read a top-level signal.
+  int (*feeds_logic)(pinwright_instance*, uint32_t slot);
+  // `settled` promises that no input that feeds such logic has changed since the last call.
+  pinwright_status (*eval)(pinwright_instance*, uint64_t time, int settled);
   pinwright_status (*finish)(pinwright_instance*);
   // While not armed, assertions, `$error`, `$fatal` and `$stop` count only in `initial` blocks.
   void (*arm)(pinwright_instance*, int armed);

@@ -276,6 +276,7 @@ fn own_source() -> String {
         include_str!("compile.rs"),
         include_str!("design.rs"),
         include_str!("elaborate.rs"),
+        include_str!("input_logic.rs"),
         include_str!("interfaces.rs"),
         include_str!("netlist.rs"),
         include_str!("packages.rs"),

@@ -8,9 +8,10 @@ use std::sync::Mutex;
 use crate::cache::{self, Cache};
 use crate::elaborate::{GENERATED, Session};
 use crate::error::Result;
+use crate::input_logic::InputLogic;
 use crate::inputs::{Inputs, extension};
 use crate::power_on::PowerOn;
-use crate::rewrite::Rewriter;
+use crate::rewrite::{Rewriter, without_branches};
 use crate::toggles::Toggles;
 use crate::tools::{self, Verilator};
 use crate::{Variant, WaveFormat};
@@ -36,7 +37,11 @@ pub(crate) const FLAGS: &[&str] = &[
     "-pipe",
 ];
 
-const TOGGLE_STATE: &str = "  public:\n    pinwright::Toggle __Vtoggles[PINWRIGHT_TOGGLES]{};\n";
+/// What the top module's class gains.
+const OWN_STATE: &str = "  public:
+    bool __Vsettled = false;
+    pinwright::Toggle __Vtoggles[PINWRIGHT_TOGGLES];
+";
 
 /// Less C++ than this compiles sooner, and runs faster, as one translation unit.
 const SMALLEST_UNIT: usize = 256 << 10;
@@ -115,7 +120,7 @@ impl Compilation<'_> {
         let generated = self.folder.join(GENERATED);
         let code =
             cache::entries(&generated).filter(|path| matches!(&*extension(path), "cpp" | "h"));
-        let files: Vec<_> =
+        let mut files: Vec<_> =
             code.map(|path| Ok((cache::read(&path)?, path))).collect::<Result<_>>()?;
         let headers =
             files.iter().filter(|(_, path)| extension(path) == "h").map(|(text, _)| &**text);
@@ -125,16 +130,18 @@ impl Compilation<'_> {
         let mut stems = listed(makefile, "VM_CLASSES_");
         stems.extend(listed(makefile, "VM_SUPPORT_"));
         let (mut hot, mut cold, mut toggles) = (Vec::new(), Vec::new(), Toggles::default());
-        for (text, path) in &files {
+        for (text, path) in &mut files {
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-            let text = match self.variant.code_coverage && stem.starts_with("Vmodel___024root") {
+            *text = match stem.starts_with("Vmodel___024root") {
                 true if extension(path) == "h" => {
-                    rewriter.rewrite(text).replacen("  public:\n", TOGGLE_STATE, 1)
+                    rewriter.rewrite(text).replacen("  public:\n", OWN_STATE, 1)
                 }
-                true => rewriter.rewrite(&toggles.rewrite(text)),
-                false => rewriter.rewrite(text),
+                true if self.variant.code_coverage => {
+                    without_branches(&rewriter.rewrite(&toggles.rewrite(text)))
+                }
+                _ => rewriter.rewrite(text),
             };
-            cache::write(path, &text)?;
+            cache::write(path, &*text)?;
             if extension(path) == "cpp" && stems.contains(&&*stem) {
                 let runs_once = stem.ends_with("__Slow") && !text.contains("pinwright::power_on");
                 let size = text.lines().map(|line| line.trim_start().len()).sum::<usize>();
@@ -151,7 +158,8 @@ impl Compilation<'_> {
             let mut text = format!("#define PINWRIGHT_TOGGLES {}\n", toggles.count.max(1));
             text.extend(unit.iter().map(|stem| format!("#include \"{stem}.cpp\"\n")));
             if unit.iter().any(|stem| stem == "Vmodel") {
-                text += &self.adapter(session, makefile, has_delays)?;
+                text +=
+                    &self.adapter(session, files.iter().map(|(text, _)| &**text), has_delays)?;
             }
             let stem = format!("unit{}", jobs.len());
             cache::write(&generated.join(format!("{stem}.cpp")), text)?;
@@ -160,7 +168,14 @@ impl Compilation<'_> {
         Ok(jobs)
     }
 
-    fn adapter(&self, session: &Session, makefile: &str, has_delays: bool) -> Result<String> {
+    fn adapter<'a>(
+        &self,
+        session: &Session,
+        mut files: impl Iterator<Item = &'a str> + Clone,
+        has_delays: bool,
+    ) -> Result<String> {
+        let logic = InputLogic::new(files.clone());
+        let mut clock_toggles = "\n#define PINWRIGHT_CLOCK_TOGGLES".to_owned();
         let header = cache::read(&self.folder.join(GENERATED).join("Vmodel.h"))?;
         let mut text = "#define PINWRIGHT_SIGNALS".to_owned();
         for (slot, (member, bytes)) in session.members.iter().enumerate() {
@@ -168,16 +183,22 @@ impl Compilation<'_> {
             let renamed = [',', ';', ')']
                 .iter()
                 .any(|end| header.contains(&format!("&__SYM__{member}{end}")));
-            let prefix = if renamed { "__SYM__" } else { "" };
-            let _ = write!(text, " \\\n  PINWRIGHT_SIGNAL({slot}, {prefix}{member}, {bytes})");
+            let member = format!("{}{member}", if renamed { "__SYM__" } else { "" });
+            // The user's C may write to signals inside the design. Only a byte is taken for a clock.
+            let feeds = logic.reads(&member) || !self.inputs.native.is_empty() || *bytes > 1;
+            let _ = write!(text, " \\\n  PINWRIGHT_SIGNAL({slot}, {member}, {bytes}, {feeds})");
+            for statement in logic.toggles_of(&member).filter(|_| !feeds) {
+                let _ = write!(clock_toggles, " \\\n{statement}");
+            }
         }
+        text += &clock_toggles;
         for (feature, used) in [
             ("FST", self.variant.waves == Some(WaveFormat::Fst)),
             ("VCD", self.variant.waves == Some(WaveFormat::Vcd)),
             ("COVERAGE", self.variant.code_coverage),
             ("DELAYS", has_delays),
             // Their points are made while the model runs, so they cannot be named later.
-            ("COVERGROUPS", makefile.contains("verilated_covergroup")),
+            ("COVERGROUPS", files.any(|file| file.contains("VlCoverpoint"))),
         ] {
             text.extend(used.then(|| format!("\n#define PINWRIGHT_{feature}")));
         }

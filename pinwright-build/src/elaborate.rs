@@ -73,6 +73,8 @@ pub(crate) struct Session<'a> {
     wrapped: bool,
     /// Warnings of our own.
     notes: String,
+    /// The length of the elaborated design as JSON; 0 for a Verilator that writes none.
+    tree_bytes: usize,
     pub elaborated: Elaborated,
     /// The C++ name and the size of each top-level member, by slot.
     pub members: Vec<(String, u64)>,
@@ -100,6 +102,7 @@ impl<'a> Session<'a> {
             sources,
             wrapped: false,
             notes,
+            tree_bytes: 0,
             elaborated,
             members,
             two_state_outputs,
@@ -208,6 +211,7 @@ impl<'a> Session<'a> {
         self.elaborated.warnings = self.run(&[only, "--Mdir", "tree"])?.stderr;
         if json {
             let text = cache::read(&self.folder.join("tree/Vmodel.tree.json"))?;
+            self.tree_bytes = text.len();
             return Ok(Netlist::new(&Node::from_json(&text)?, false));
         }
         let text = cache::read(&self.folder.join("tree/Vmodel.xml"))?;
@@ -225,6 +229,10 @@ impl<'a> Session<'a> {
         // Coverage counters make modules larger. If size decided which are inlined, variables
         // would have other names in that variant, and so other power-on values.
         options.extend(["--inline-mult", "0"]);
+        if self.verilator.version >= 5052 && self.tree_bytes < 1 << 20 {
+            // In a small design, finding the inputs that changed costs more than it saves.
+            options.push("-fno-ico-change-detect");
+        }
         options.extend(match variant.waves {
             Some(WaveFormat::Fst) => &["--trace-fst", "--trace-structs"][..],
             Some(WaveFormat::Vcd) => &["--trace", "--trace-structs"],

@@ -29,6 +29,7 @@ mod doctor;
 mod elaborate;
 mod error;
 mod filelist;
+mod input_logic;
 mod inputs;
 mod interfaces;
 mod netlist;

@@ -91,6 +91,8 @@ impl Rewriter {
             "".into()
         } else if code == "m_evalLoop.eval();" && self.own_eval_loop {
             EVAL_LOOP.into()
+        } else if line == "    __VicoContinue = 1U;" {
+            "    __VicoContinue = !vlSelf->__Vsettled;".into()
         } else if let Some((_, limit)) = code.split_once("/*convergeLimit:*/") {
             format!("{line}\n#define PINWRIGHT_CONVERGE_LIMIT {}", limit.trim_end_matches('}'))
                 .into()
@@ -112,4 +114,41 @@ impl Rewriter {
             line.into()
         }
     }
+}
+
+/// Turns each `if` that only counts a coverage point into an addition, which cannot be mispredicted.
+pub(crate) fn without_branches(text: &str) -> String {
+    let statements = statements(text);
+    let (mut out, mut rest) = (String::with_capacity(text.len()), &statements[..]);
+    while let [first, later @ ..] = rest {
+        let counted = || {
+            let condition = first.trim_start().strip_prefix("if ")?.strip_suffix(" {\n")?;
+            let [count, end, later @ ..] = later else { return None };
+            let counter = count.trim().strip_prefix("++(")?.strip_suffix(");")?;
+            let is_counter = counter.contains("->__Vcoverage[") && end.trim() == "}";
+            is_counter.then_some((counter, condition, later))
+        };
+        match counted() {
+            Some((counter, condition, later)) => {
+                let _ = writeln!(out, "    {counter} += !!{condition};");
+                rest = later;
+            }
+            None => (out, rest) = (out + first, later),
+        }
+    }
+    out
+}
+
+/// Cuts code after each line that ends a statement, or opens or closes a block.
+pub(crate) fn statements(text: &str) -> Vec<&str> {
+    let (mut statements, mut start, mut end) = (Vec::new(), 0, 0);
+    for line in text.split_inclusive('\n') {
+        end += line.len();
+        let code = line.trim();
+        if code.ends_with([';', '{', '}']) || code.starts_with(['/', '#']) || end == text.len() {
+            statements.push(&text[start..end]);
+            start = end;
+        }
+    }
+    statements
 }

@@ -7,6 +7,11 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
+use crate::input_logic::identifiers;
+use crate::rewrite::statements;
+
+/// Starts each statement that this module writes.
+const CALL: &str = "pinwright::toggle";
 /// Is in the name of each variable in which Verilator keeps a signal's last value.
 const REMEMBERED: &str = "__Vtogcov__";
 
@@ -30,11 +35,13 @@ pub(crate) struct Toggles {
 impl Toggles {
     /// Rewrites a source file of the root module.
     pub fn rewrite(&mut self, text: &str) -> String {
-        let lines: Vec<_> = text.lines().collect();
+        let statements = statements(text);
         let (mut out, mut at, mut run) = (String::new(), 0, None::<Run>);
-        while at < lines.len() {
-            let found = bit_test(&lines[at..]);
-            if let (Some(run), Some((next, length))) = (&mut run, &found)
+        while at < statements.len() {
+            let test = test(&statements[at..]);
+            let found = test.and_then(|(condition, count, _)| bit_test(condition, count));
+            let length = test.map_or(1, |(_, _, length)| length);
+            if let (Some(run), Some(next)) = (&mut run, &found)
                 && (&run.word, run.low + run.bits, run.counter + run.bits)
                     == (&next.word, next.low, next.counter)
             {
@@ -47,15 +54,15 @@ impl Toggles {
                 let counters = format!("vlSymsp->__Vcoverage + {counter}");
                 let _ = writeln!(
                     out,
-                    "    pinwright::toggle({state}, {bits}, {counters}, QData({word}) >> {low});"
+                    "    {CALL}({state}, {bits}, {counters}, QData({word}) >> {low});"
                 );
             }
-            match found {
-                Some((first, length)) => (run, at) = (Some(first), at + length),
-                None => {
-                    out.extend([self.word_test(lines[at]).as_deref().unwrap_or(lines[at]), "\n"]);
-                    at += 1;
-                }
+            if found.is_some() {
+                (run, at) = (found, at + length);
+            } else if let Some(call) = self.word_test(test.map_or(statements[at], |test| test.1)) {
+                (out, at) = (out + &call, at + length);
+            } else {
+                (out, at) = (out + statements[at], at + 1);
             }
         }
         out
@@ -70,32 +77,51 @@ impl Toggles {
     }
 
     /// Newer versions call a function that counts rises and falls.
-    fn word_test(&mut self, line: &str) -> Option<String> {
-        let (kind, arguments) =
-            line.trim_start().strip_prefix("VL_COV_TOGGLE_CHG_ST_")?.split_once('(')?;
-        let (width, rest) = arguments.split_once(", ")?;
+    fn word_test(&mut self, count: &str) -> Option<String> {
+        let call = count.trim().strip_prefix("VL_COV_TOGGLE_CHG_ST_")?.strip_suffix(");")?;
+        let (kind, arguments) = call.split_once('(')?;
+        let last_comma = outside_brackets(arguments).filter(|&at| arguments[at..].starts_with(','));
+        let arguments = arguments[..last_comma.last()?].replace('\n', "");
+        let (width, rest) = arguments.split_once(',')?;
         let words = if kind == "W" { width.parse::<u32>().ok()?.div_ceil(32) } else { 1 };
         let state = self.state(rest.split_once(',')?.0.to_owned(), words);
         let wide = if kind == "W" { "_wide" } else { "" };
-        Some(format!("    pinwright::rise_and_fall{wide}({state}, {arguments}"))
+        Some(format!("    {CALL}_both_ways{wide}({state}, {arguments});\n"))
     }
 }
 
-/// Older versions write an `if` for each bit. Returns the one that starts here, and its lines.
-fn bit_test(lines: &[&str]) -> Option<(Run, usize)> {
-    lines[0].trim_start().strip_prefix("if (")?;
-    let body = lines.iter().position(|line| line.ends_with(['{', ';']))? + 1;
-    let counter = lines.get(body)?.trim_start().strip_prefix("vlSymsp->__Vcoverage[")?;
+/// The signal whose toggles a rewritten statement counts, if it depends on nothing else.
+pub(crate) fn lone_signal(statement: &str) -> Option<&str> {
+    let value = statement.trim_start().strip_prefix(CALL)?.splitn(4, ',').last()?;
+    let is_signal = |name: &&str| {
+        !["QData", "IData", "vlSelf", "vlSelfRef"].contains(name)
+            && !name.starts_with(char::is_numeric)
+    };
+    let mut signals = identifiers(value).filter(is_signal);
+    signals.next().filter(|_| signals.next().is_none())
+}
+
+/// The `if` that starts here, if it counts a change and remembers the new value: its condition,
+/// the statement that counts, and how many statements it has.
+fn test<'a>(statements: &[&'a str]) -> Option<(&'a str, &'a str, usize)> {
+    let [head, count, rest @ ..] = statements else { return None };
+    let condition = head.trim_start().strip_prefix("if (")?.strip_suffix(") {\n")?;
+    let remembers = |statement: &&&str| {
+        statement.split_once('=').is_some_and(|(target, _)| target.contains(REMEMBERED))
+            && statement.ends_with(";\n")
+    };
+    let end = rest.iter().take_while(remembers).count();
+    let is_test = condition.contains(REMEMBERED) && end > 0 && rest.get(end)?.trim() == "}";
+    is_test.then_some((condition, count, end + 3))
+}
+
+/// Older versions write an `if` for each bit.
+fn bit_test(condition: &str, count: &str) -> Option<Run> {
+    let counter = count.trim_start().strip_prefix("vlSymsp->__Vcoverage[")?;
     let counter = counter.split_once("].fetch_add(")?.0.parse().ok()?;
-    let end = body + 2 + lines[body + 1..].iter().position(|line| line.ends_with(';'))?;
-    let condition: String = lines[..body].iter().flat_map(|line| line.split_whitespace()).collect();
-    let remembers = lines[body + 1].contains(REMEMBERED) && condition.contains(REMEMBERED);
-    if !remembers || lines.get(end)?.trim() != "}" {
-        return None;
-    }
-    let condition = condition.strip_prefix("if(")?.strip_suffix("){")?;
-    let (word, low) = one_bit(condition).unwrap_or_else(|| (format!("({condition})!=0"), 0));
-    Some((Run { word, low, bits: 1, counter }, end + 1))
+    let condition: String = condition.split_whitespace().collect();
+    let (word, low) = one_bit(&condition).unwrap_or_else(|| (format!("({condition})!=0"), 0));
+    Some(Run { word, low, bits: 1, counter })
 }
 
 /// Reads a condition as one bit of a variable, which it compares with a remembered bit.

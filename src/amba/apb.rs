@@ -1,5 +1,6 @@
 //! APB3 and APB4, on one channel whose `valid` is PSEL.
 
+use super::issuer::Issuer;
 use super::ledger::{Ledger, Part};
 use super::shape::AddressWidths;
 use super::steering::Steering;
@@ -8,7 +9,7 @@ use super::{Burst, Bus, Port, Request, Response, Rule, Shape};
 use crate::base::{Draw, Error, Result};
 use crate::sim::{Pin, Signal};
 use crate::vip::{
-    ChannelId, Component, Cx, Env, Handshake, Pace, Run, Side, Vector, check_direction,
+    Channel, ChannelId, Component, Cx, Env, Handshake, Pace, Run, Side, Vector, check_direction,
 };
 
 pub(super) fn attach(env: &mut Env, wiring: &Wiring) -> Result<Port> {
@@ -92,6 +93,21 @@ struct Apb {
 }
 
 impl Fields {
+    /// Queues a manager's next job, if it has one.
+    #[inline(never)]
+    fn start(&self, issuer: &mut Issuer, shape: &Shape, channel: &mut Channel) {
+        let Some(mut job) = issuer.next([true; 2]) else { return };
+        let (Request { write, burst, prot, .. }, mut data) = (job.request(), [0]);
+        let lanes = burst.lanes(burst.address, shape.bus_bytes);
+        let strobes = job.beat(0, lanes, self.wdata.width(), &mut data);
+        let item = channel.send();
+        self.addr.put(item, burst.address >> self.shift);
+        self.write.put(item, write.into());
+        self.prot.put(item, prot.into());
+        self.wdata.put(item, data[0]);
+        self.strb.put(item, if write { strobes as u64 } else { 0 });
+    }
+
     fn begin(&self, item: &[u64], wdata: u64, ledger: &mut Ledger) -> Option<u64> {
         // Only a waived rule lets a transfer be abandoned.
         for write in [false, true] {
@@ -128,6 +144,7 @@ impl Fields {
 }
 
 impl Apb {
+    #[inline(never)]
     fn watch(&mut self, cx: &Cx) {
         let (channel, ledger) = (&cx[self.channel], &mut *self.port.ledger());
         if channel.offered().is_none() && !self.completed {
@@ -155,6 +172,7 @@ impl Apb {
         self.completed = channel.transfer().map(|item| self.fields.end(item, ledger)).is_some();
     }
 
+    #[inline(never)]
     fn manage(&mut self, cx: &mut Cx) {
         const AWAY: u32 = 3;
         let leaves = self.completed && self.others.as_mut().is_some_and(|draw| draw.chance(1, 8));
@@ -169,6 +187,7 @@ impl Apb {
         self.feed(cx);
     }
 
+    #[inline(never)]
     fn answer(&mut self, cx: &mut Cx) {
         let Ledger { part: Part::Subordinate(responder), open, shape, .. } =
             &mut *self.port.ledger()
@@ -198,7 +217,12 @@ impl Component for Apb {
         self.port.prepare();
     }
 
+    #[inline]
     fn step(&mut self, cx: &mut Cx) {
+        let is_idle = cx[self.channel].offered().is_none() && !self.completed && self.away == 0;
+        if is_idle && self.port.side() == Side::Source && !self.enable.is_high() {
+            return self.feed(cx);
+        }
         self.watch(cx);
         match self.port.side() {
             Side::Source => self.manage(cx),
@@ -207,22 +231,14 @@ impl Component for Apb {
         }
     }
 
+    #[inline]
     fn feed(&mut self, cx: &mut Cx) {
-        let Ledger { part: Part::Manager(issuer), shape, .. } = &mut *self.port.ledger() else {
-            return;
-        };
-        let room = cx[self.channel].queued() == 0 && issuer.may_start([true; 2]);
-        let Some(mut job) = room.then(|| issuer.next([true; 2])).flatten() else { return };
-        let (Request { write, burst, prot, .. }, fields, mut data) =
-            (job.request(), &self.fields, [0]);
-        let lanes = burst.lanes(burst.address, shape.bus_bytes);
-        let strobes = job.beat(0, lanes, fields.wdata.width(), &mut data);
-        let item = cx[self.channel].send();
-        fields.addr.put(item, burst.address >> fields.shift);
-        fields.write.put(item, write.into());
-        fields.prot.put(item, prot.into());
-        fields.wdata.put(item, data[0]);
-        fields.strb.put(item, if write { strobes as u64 } else { 0 });
+        if let Ledger { part: Part::Manager(issuer), shape, .. } = &mut *self.port.ledger()
+            && issuer.may_start([true; 2])
+            && cx[self.channel].queued() == 0
+        {
+            self.fields.start(issuer, shape, &mut cx[self.channel]);
+        }
     }
 
     fn reset(&mut self, cx: &mut Cx) {

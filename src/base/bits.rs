@@ -17,7 +17,7 @@ pub(crate) const MAX_WIDTH: u32 = 1 << 16;
 /// How many words hold `width` bits.
 #[inline]
 pub(crate) const fn words_for(width: u32) -> usize {
-    width.div_ceil(64) as usize
+    (width as usize + 63) >> 6
 }
 
 /// A word with its low `width` bits set; all of them from 64 up.

@@ -121,7 +121,7 @@ impl Choices {
             *total += u64::from(*weight.unwrap_or(default));
             Some(*total)
         });
-        let knob = Knob { bounds: bounds.collect() };
+        let knob = Knob::new(bounds.collect());
         let mut knobs = self.0.knobs.borrow_mut();
         if !knobs.iter().any(|known| known.name == name) {
             knobs.push(KnobInfo { name: name.to_owned(), options });
@@ -223,20 +223,52 @@ impl Stream {
 pub struct Knob {
     /// The running total of the weights.
     bounds: Vec<u64>,
+    total: u64,
+    way: Way,
+}
+
+/// How a ticket is turned into an option. Comparisons that are counted do not wait for each other,
+/// as those of a search do.
+#[derive(Clone, Debug)]
+enum Way {
+    Only(usize),
+    OfFour([u64; 3]),
+    OfEight([u64; 7]),
+    Search,
 }
 
 impl Knob {
+    fn new(bounds: Vec<u64>) -> Self {
+        let total = bounds.last().copied().unwrap_or(0);
+        let first = bounds.iter().position(|&bound| bound > 0).unwrap_or(0);
+        let bound = |at| bounds.get(at).copied().unwrap_or(total);
+        let way = match bounds.len() {
+            _ if bound(first) == total => Way::Only(first),
+            ..=4 => Way::OfFour(std::array::from_fn(bound)),
+            5..=8 => Way::OfEight(std::array::from_fn(bound)),
+            _ => Way::Search,
+        };
+        Self { bounds, total, way }
+    }
+
     /// The index of an option, for one draw. 0 if no option has any weight.
-    #[inline]
+    #[inline(always)]
     pub fn pick(&self, draw: &mut Draw) -> usize {
-        let total = self.bounds.last().copied().unwrap_or(0);
-        let ticket = draw.below(total);
-        match self.bounds.len() {
-            _ if total == 0 => 0,
-            // The comparisons of a count do not wait for each other, as those of a search do.
-            ..=16 => self.bounds.iter().filter(|&&bound| bound <= ticket).count(),
-            _ => self.bounds.partition_point(|&bound| bound <= ticket),
+        let passed = |bounds: &[u64], ticket| bounds.iter().filter(|&&at| at <= ticket).count();
+        match &self.way {
+            Way::Only(option) => {
+                draw.word();
+                *option
+            }
+            Way::OfFour(bounds) => passed(bounds, draw.below(self.total)),
+            Way::OfEight(bounds) => passed(bounds, draw.below(self.total)),
+            Way::Search => self.search(draw.below(self.total)),
         }
+    }
+
+    #[inline(never)]
+    fn search(&self, ticket: u64) -> usize {
+        self.bounds.partition_point(|&bound| bound <= ticket)
     }
 }
 

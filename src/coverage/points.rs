@@ -96,8 +96,9 @@ impl Coverage {
     }
 }
 
-/// Counts how often each of some situations arose. Clones share the counts.
-#[derive(Clone)]
+/// Counts how often each of some situations arose. Clones share the counts. The default has no
+/// bins, and so counts nothing.
+#[derive(Clone, Default)]
 pub struct CoverPoint {
     bins: Rc<[String]>,
     hits: Rc<[Cell<u64>]>,

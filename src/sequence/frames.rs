@@ -64,6 +64,15 @@ impl Queue {
         self.done + u64::from(self.sending) + self.waiting.len() as u64
     }
 
+    #[inline(never)]
+    fn start_frame(&mut self, cx: &mut Cx) {
+        let Some(bytes) = self.waiting.pop_front() else { return };
+        self.stream.send(cx, &bytes, Sideband::default());
+        self.spare.push(bytes);
+        self.sending = true;
+    }
+
+    #[inline(never)]
     fn end_frame(&mut self) {
         self.done += u64::from(std::mem::take(&mut self.sending));
         self.ended.notify();
@@ -81,12 +90,8 @@ impl Component for Queue {
 
     #[inline]
     fn feed(&mut self, cx: &mut Cx) {
-        if !self.sending
-            && let Some(bytes) = self.waiting.pop_front()
-        {
-            self.stream.send(cx, &bytes, Sideband::default());
-            self.spare.push(bytes);
-            self.sending = true;
+        if !self.sending && !self.waiting.is_empty() {
+            self.start_frame(cx);
         }
     }
 

@@ -67,8 +67,7 @@ impl ClockId {
 pub(super) struct Clock {
     pub name: String,
     pins: Vec<Pin>,
-    /// The first pin, which is nearly always the only one, and the rest.
-    wires: (Option<Wire>, Vec<Wire>),
+    wires: Vec<Wire>,
     pub high_time: Time,
     pub low_time: Time,
     jitter: Time,
@@ -108,10 +107,9 @@ impl Clock {
             return Err(error.help(format!("keep it below {limit}")).key("jitter"));
         }
         let pins = one_bit_inputs(name, config.pin.as_deref(), model).key("pin")?;
-        let mut wires = pins.iter().map(|pin| pin.wire(false));
         Ok(Self {
             name: name.to_owned(),
-            wires: (wires.next(), wires.collect()),
+            wires: pins.iter().map(|pin| pin.wire(false)).collect(),
             pins,
             high_time,
             low_time,
@@ -140,11 +138,15 @@ impl Clock {
         &self.pins
     }
 
-    #[inline(always)]
+    /// Its pin, if it has just one.
+    pub fn only_wire(&self) -> Option<&Wire> {
+        self.wires.first().filter(|_| self.wires.len() == 1)
+    }
+
+    #[inline]
     pub fn put(&mut self, high: bool) {
         self.high = high;
-        self.wires.0.iter().for_each(|wire| wire.put(high));
-        self.wires.1.iter().for_each(|wire| wire.put(high));
+        self.wires.iter().for_each(|wire| wire.drive(high));
     }
 
     /// Schedules the fall that follows a whole regular cycle, which ended with a rise at `now`.

@@ -57,6 +57,7 @@ mod bridge {
 
         fn handle(self: &Instance) -> *mut Handle;
         fn signal(self: &Instance, slot: u32) -> *mut u8;
+        fn feeds_logic(self: &Instance, slot: u32) -> bool;
         fn finish(self: &Instance);
         fn arm(self: &Instance, armed: bool);
         fn next_event(self: &Instance) -> u64;

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::clock::Clock;
-use super::{ClockConfig, ClockId, Model, Pin, Stop};
+use super::{ClockConfig, ClockId, Model, Pin, Stop, Wire};
 use crate::base::{Choices, Error, Result, Time, lookup};
 
 /// The clocks that change in a step, one bit each.
@@ -34,12 +34,21 @@ pub enum Moment {
 
 type Watcher = Box<dyn FnMut(Time, Moment)>;
 
+/// The only clock, while each of its cycles is like the last and nothing watches them.
+pub(crate) struct Beat {
+    wire: Wire,
+    high_ps: u64,
+    low_ps: u64,
+}
+
 pub(crate) struct Kernel {
     pub model: Model,
     clocks: Vec<Clock>,
     now: Time,
     /// There is one regular clock and the model has no delays, so a step can be a whole cycle.
     whole_cycles: bool,
+    /// Whether combinational logic reads some clock.
+    clocks_feed_logic: bool,
     /// What `settle` adds to the time, in a step that is a whole cycle.
     rest_of_step: Time,
     /// Something other than a rising edge happens in this step.
@@ -58,6 +67,7 @@ impl Kernel {
             clocks: Vec::new(),
             now: Time::ZERO,
             whole_cycles: false,
+            clocks_feed_logic: false,
             rest_of_step: Time::ZERO,
             unsettled: true,
             waves: Time::NEVER..Time::NEVER,
@@ -70,7 +80,9 @@ impl Kernel {
         if self.clocks.len() == ClockId::LIMIT {
             return Err(Error::input(format!("a bench has at most {} clocks", ClockId::LIMIT)));
         }
-        self.clocks.push(Clock::new(name, config, &self.model, by)?);
+        let clock = Clock::new(name, config, &self.model, by)?;
+        self.clocks_feed_logic |= clock.pins().iter().any(Pin::feeds_logic);
+        self.clocks.push(clock);
         self.choose_path();
         Ok(ClockId(self.clocks.len() - 1))
     }
@@ -126,9 +138,49 @@ impl Kernel {
         if clock.rises_next { clock.next + clock.high_time } else { clock.next }
     }
 
-    /// Lowers the only clock for a step that is a whole cycle, unless `alarm` falls within that.
+    /// The only clock, if it is high and can go on by [`Kernel::fall_on`] and the like. After those,
+    /// call [`Kernel::end_beat`].
+    #[inline]
+    pub fn beat(&self) -> Option<Beat> {
+        let clock = self.clocks.first().filter(|clock| self.whole_cycles && !clock.rises_next)?;
+        let wire = clock.only_wire().filter(|wire| wire.get())?.clone();
+        let (high_ps, low_ps) = (clock.high_time.as_ps(), clock.low_time.as_ps());
+        (clock.next == self.now + clock.high_time).then_some(Beat { wire, high_ps, low_ps })
+    }
+
+    /// The time before which the last rise must lie for one more cycle to end before `alarm`.
+    #[inline]
+    pub fn last_start(&self, beat: &Beat, alarm: Time) -> Time {
+        alarm.min(self.watched_from) - Time::ps(beat.high_ps + beat.low_ps)
+    }
+
+    /// The short ways of [`Kernel::advance`], [`Kernel::settle`] and [`Kernel::rise`].
     #[inline(always)]
-    pub fn begin_cycle(&mut self, alarm: Time) -> bool {
+    pub fn fall_on(&mut self, beat: &Beat) {
+        self.now = Time::ps(self.now.as_ps() + beat.high_ps);
+        beat.wire.drive(false);
+    }
+
+    #[inline(always)]
+    pub fn settle_on(&mut self, beat: &Beat) -> Result<(), Stop> {
+        self.model.eval(self.now)?;
+        self.now = Time::ps(self.now.as_ps() + beat.low_ps);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn rise_on(&mut self, beat: &Beat) -> Result<(), Stop> {
+        beat.wire.drive(true);
+        self.model.eval_edge(self.now, self.clocks_feed_logic)
+    }
+
+    #[inline]
+    pub fn end_beat(&mut self, _: Beat) {
+        self.clocks[0].skip_to_fall_after(self.now);
+    }
+
+    /// Lowers the only clock for a step that is a whole cycle, unless `alarm` falls within that.
+    fn begin_cycle(&mut self, alarm: Time) -> bool {
         let (true, Some(clock)) = (self.whole_cycles, self.clocks.first_mut()) else {
             return false;
         };
@@ -189,7 +241,8 @@ impl Kernel {
             self.clocks[rising.trailing_zeros() as usize].put(true);
             rising &= rising - 1;
         }
-        self.eval(Moment::Risen, true)
+        let result = self.model.eval_edge(self.now, self.clocks_feed_logic);
+        self.evaluated(result, Moment::Risen, true)
     }
 
     /// Evaluates the model. A wave file takes one dump for each instant, so only the `last`
@@ -197,6 +250,16 @@ impl Kernel {
     #[inline(always)]
     pub fn eval(&mut self, moment: Moment, last: bool) -> Result<(), Stop> {
         let result = self.model.eval(self.now);
+        self.evaluated(result, moment, last)
+    }
+
+    #[inline(always)]
+    fn evaluated(
+        &mut self,
+        result: Result<(), Stop>,
+        moment: Moment,
+        last: bool,
+    ) -> Result<(), Stop> {
         if self.now >= self.watched_from {
             self.show(moment, last || result.is_err());
         }

@@ -2,7 +2,8 @@
 
 #![allow(unsafe_code)]
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::ffi::c_int;
 use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -16,13 +17,16 @@ use super::ffi::{self, Instance, table};
 use super::{Library, Pin, Stop};
 use crate::base::{Error, Result, Time, write_atomic};
 
-type Eval = unsafe extern "C" fn(*mut table::pinwright_instance, u64) -> table::pinwright_status;
+type Eval =
+    unsafe extern "C" fn(*mut table::pinwright_instance, u64, c_int) -> table::pinwright_status;
 
 /// The C++ object, which lives until its model and all its pins are gone.
 pub(super) struct Running {
     // Dropped before the memories that it points to.
     pub instance: UniquePtr<Instance>,
     memories: Rc<Memories>,
+    /// Whether a pin was written, outside the drive step, since the last evaluation.
+    pub written: Cell<bool>,
 }
 
 /// One running copy of a design.
@@ -69,7 +73,7 @@ impl Model {
             };
         }
         let handle = created.handle();
-        let running = Rc::new(Running { instance, memories });
+        let running = Rc::new(Running { instance, memories, written: Cell::new(true) });
         Ok(Self { eval, handle, has_delays: built.has_delays, running, library: library.clone() })
     }
 
@@ -95,8 +99,16 @@ impl Model {
     /// stop, unless that was [`StopKind::NoSettle`](super::StopKind) or an error in the runtime.
     #[inline]
     pub fn eval(&mut self, time: Time) -> Result<(), Stop> {
+        self.eval_edge(time, true)
+    }
+
+    /// As [`Model::eval`], when clocks have changed since the last evaluation and nothing has been
+    /// driven. Unless those `feed_logic`, the logic behind the inputs is still up to date.
+    #[inline(always)]
+    pub(super) fn eval_edge(&mut self, time: Time, feed_logic: bool) -> Result<(), Stop> {
+        let settled = !(self.running.written.take() | feed_logic);
         // SAFETY: `running` keeps the handle alive, and this is its table's function.
-        let status = unsafe { (self.eval)(self.handle, time.as_ps()) };
+        let status = unsafe { (self.eval)(self.handle, time.as_ps(), settled.into()) };
         if status == table::PINWRIGHT_RUNNING { Ok(()) } else { self.take_stop() }
     }
 

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use pinwright_build::{Direction, Port};
 
+use super::Wire;
 use super::ffi::table::svBitVecVal;
 use super::model::Running;
 use crate::base::bits::{mask, words_for};
@@ -36,6 +37,8 @@ pub struct Pin {
     address: *mut u8,
     /// The low `width` bits, at most 64.
     mask: u64,
+    /// The other bits of the integer.
+    others: u64,
     width: u32,
     shift: u8,
     access: Access,
@@ -45,6 +48,8 @@ pub struct Pin {
 
 struct Origin {
     name: String,
+    /// Its member of the model's C++ class.
+    slot: u32,
     running: Rc<Running>,
 }
 
@@ -62,8 +67,9 @@ impl Pin {
             _ => Access::Words,
         };
         let address = running.instance.signal(storage.slot).wrapping_add(storage.offset);
-        let origin = Rc::new(Origin { name: port.name.clone(), running });
-        Self { address, mask: 0, width: 0, shift: 0, access, direction: port.direction, origin }
+        let origin = Rc::new(Origin { name: port.name.clone(), slot: storage.slot, running });
+        let direction = port.direction;
+        Self { address, mask: 0, others: 0, width: 0, shift: 0, access, direction, origin }
             .narrow(storage.lsb, port.width)
     }
 
@@ -78,7 +84,8 @@ impl Pin {
                 _ => Access::Words,
             };
         }
-        Self { shift: lsb as u8, width, mask: mask(width.min(64)), ..self }
+        let mask = mask(width.min(64));
+        Self { shift: lsb as u8, width, mask, others: !(mask << lsb), ..self }
     }
 
     /// Its name, as it was asked for.
@@ -116,7 +123,7 @@ impl Pin {
             1 => format!("{}[{lsb}]", self.name()),
             _ => format!("{}[{}:{lsb}]", self.name(), lsb + width - 1),
         };
-        let origin = Rc::new(Origin { name, running: self.origin.running.clone() });
+        let origin = Rc::new(Origin { name, running: self.origin.running.clone(), ..*self.origin });
         Ok(Self { origin, ..self.clone() }.narrow(lsb, width))
     }
 
@@ -156,9 +163,16 @@ impl Pin {
     }
 
     /// Drives it with the bits of `value` that fit. Bits past the 64th become zero.
-    #[inline(always)]
+    #[inline]
     pub fn put(&self, value: u64) {
-        let (keep, new) = (!(self.mask << self.shift), (value & self.mask) << self.shift);
+        self.write(&[value]);
+    }
+
+    /// As [`Pin::put`], in the drive step. The model is evaluated in full after that, so it need
+    /// not be told.
+    #[inline(always)]
+    pub(crate) fn drive(&self, value: u64) {
+        let (keep, new) = (self.others, (value & self.mask) << self.shift);
         macro_rules! merge {
             ($integer:ty) => {{
                 let place = self.address.cast::<$integer>();
@@ -173,15 +187,25 @@ impl Pin {
             Access::U64 => merge!(u64),
             // SAFETY: both words are the pin's own.
             Access::Pair => unsafe { self.address.cast::<u64>().write_unaligned(value) },
-            Access::Words => self.write_words(&[value]),
+            Access::Words => self.put_straddling(value),
         }
     }
 
     /// Its lowest bit, as a handshake line or a clock. If `inverted`, 0 reads as true.
     pub(crate) fn wire(&self, inverted: bool) -> Wire {
-        let (address, mask) =
-            (self.address.wrapping_add(usize::from(self.shift / 8)), 1 << (self.shift % 8));
-        Wire { address, mask, idle: if inverted { mask } else { 0 }, _origin: self.origin.clone() }
+        let address = self.address.wrapping_add(usize::from(self.shift / 8));
+        // SAFETY: this byte holds the pin's lowest bit.
+        unsafe { Wire::new(self.origin.running.clone(), address, self.shift % 8, inverted) }
+    }
+
+    /// Whether combinational logic in the design may read it.
+    pub(super) fn feeds_logic(&self) -> bool {
+        self.origin.running.instance.feeds_logic(self.origin.slot)
+    }
+
+    #[inline(never)]
+    fn put_straddling(&self, value: u64) {
+        self.write_words(&[value]);
     }
 
     #[inline(never)]
@@ -205,9 +229,10 @@ impl Pin {
     /// Drives it with the bits of `words` that fit. Missing words are zero.
     #[inline]
     pub fn write(&self, words: &[u64]) {
+        self.origin.running.written.set(true);
         match self.access {
             Access::Words => self.write_words(words),
-            _ => self.put(words.first().copied().unwrap_or(0)),
+            _ => self.drive(words.first().copied().unwrap_or(0)),
         }
     }
 
@@ -269,36 +294,6 @@ impl Pin {
                 *place = (*place & !own) | (shifted as u32 & own);
             }
         }
-    }
-}
-
-/// One bit of a model, reached without a branch. It too keeps its model's memory alive.
-#[derive(Clone)]
-pub(crate) struct Wire {
-    address: *mut u8,
-    mask: u8,
-    /// The masked byte that stands for false.
-    idle: u8,
-    _origin: Rc<Origin>,
-}
-
-impl Wire {
-    /// A stand-in for a line that a design lacks: it reads as true and drives nothing.
-    pub fn always_true(&self) -> Self {
-        Self { mask: 0, idle: 1, ..self.clone() }
-    }
-
-    #[inline(always)]
-    pub fn get(&self) -> bool {
-        // SAFETY: the byte is inside the model, which is only ever used by this thread.
-        unsafe { *self.address & self.mask != self.idle }
-    }
-
-    #[inline(always)]
-    pub fn put(&self, active: bool) {
-        let bit = (u8::from(active).wrapping_neg() ^ self.idle) & self.mask;
-        // SAFETY: as for `get`.
-        unsafe { *self.address = *self.address & !self.mask | bit }
     }
 }
 

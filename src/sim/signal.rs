@@ -121,7 +121,9 @@ impl Signals {
     /// Drives the writes that waited for one of these clocks.
     #[inline(always)]
     pub fn drive(&self, falling: u64) {
-        self.drive_where(|due| due & falling != 0);
+        if !self.queue.writes.borrow().is_empty() {
+            self.drive_where(|due| due & falling != 0);
+        }
     }
 
     /// Drives the writes that were made between edges.
@@ -135,7 +137,7 @@ impl Signals {
         for at in 0..writes.len() {
             let write = writes[at];
             if is_due(write.due) {
-                self.words[write.word].put(write.value);
+                self.words[write.word].drive(write.value);
                 // An earlier write that is still waiting must not undo this one.
                 let overtaken = writes[..kept].iter_mut().filter(|old| old.word == write.word);
                 overtaken.for_each(|old| old.value = write.value);

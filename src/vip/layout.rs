@@ -179,67 +179,9 @@ impl Layout {
     }
 }
 
-/// A queue of items of one length that allocates only to grow.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Items {
-    words: Vec<u64>,
-    stride: usize,
-    /// A power of two, or zero.
-    capacity: usize,
-    head: usize,
-    len: usize,
-}
-
-impl Items {
-    pub fn new(stride: usize) -> Self {
-        Self { stride, ..Self::default() }
-    }
-
-    #[inline]
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
-    #[inline]
-    pub fn front(&self) -> Option<&[u64]> {
-        (self.len > 0).then(|| &self.words[self.head * self.stride..][..self.stride])
-    }
-
-    /// Appends an item that holds whatever its slot last held.
-    #[inline]
-    pub fn push(&mut self) -> &mut [u64] {
-        if self.len == self.capacity {
-            self.grow();
-        }
-        let slot = (self.head + self.len) & (self.capacity - 1);
-        self.len += 1;
-        &mut self.words[slot * self.stride..][..self.stride]
-    }
-
-    #[inline]
-    pub fn pop(&mut self) {
-        if self.len > 0 {
-            self.head = (self.head + 1) & (self.capacity - 1);
-            self.len -= 1;
-        }
-    }
-
-    pub fn clear(&mut self) {
-        self.len = 0;
-    }
-
-    #[cold]
-    fn grow(&mut self) {
-        self.words.rotate_left(self.head * self.stride);
-        (self.head, self.capacity) = (0, (self.capacity * 2).max(4));
-        self.words.resize(self.capacity * self.stride, 0);
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::Draw;
 
     #[test]
     fn a_vector_concatenates_its_fields_with_the_first_highest() {
@@ -249,21 +191,5 @@ mod tests {
         layout.add("addr", 70, Vector::Control);
         let control = layout.vector(Vector::Control, &[0b10, 0xff, 5, 1]);
         assert_eq!((control.width(), control), (72, Bits::from(2u128 << 70 | 1 << 64 | 5)));
-    }
-
-    #[test]
-    fn items_leave_in_the_order_in_which_they_came() {
-        let (mut items, mut model) = (Items::new(2), std::collections::VecDeque::new());
-        let mut draw = Draw::new(1);
-        for _ in 0..2000 {
-            if draw.chance(3, 5) {
-                model.push_back([draw.word(), draw.word()]);
-                items.push().copy_from_slice(model.back().unwrap());
-            } else {
-                model.pop_front();
-                items.pop();
-            }
-            assert_eq!(items.front(), model.front().map(|item| &item[..]));
-        }
     }
 }

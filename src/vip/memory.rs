@@ -62,14 +62,24 @@ impl Word {
 }
 
 /// Cuts a bus word at `address`, which is a multiple of the bus width, into aligned 64-bit words,
-/// each with its address divided by eight.
-#[inline]
-pub(super) fn words(address: u64, data: &[u64], lanes: Lanes) -> impl Iterator<Item = (u64, Word)> {
-    let skew = address % 8;
-    let word = move |(n, (data, lanes)): (usize, (&u64, u8))| {
-        (address / 8 + n as u64, Word { data: data << (8 * skew), lanes: lanes << skew })
-    };
-    data.iter().zip(lanes.to_le_bytes()).enumerate().map(word).filter(|(_, word)| word.lanes != 0)
+/// and visits each with its address divided by eight.
+#[inline(always)]
+pub(super) fn each_word(
+    address: u64,
+    data: &[u64],
+    lanes: Lanes,
+    mut visit: impl FnMut(u64, Word),
+) {
+    let (first, skew) = (address / 8, address % 8);
+    let word = |data: u64, lanes: u8| Word { data: data << (8 * skew), lanes: lanes << skew };
+    if let [only] = data {
+        let word = word(*only, lanes as u8);
+        return if word.lanes != 0 {
+            visit(first, word)
+        };
+    }
+    let words = data.iter().zip(lanes.to_le_bytes()).map(|(&data, lanes)| word(data, lanes));
+    (first..).zip(words).filter(|(_, word)| word.lanes != 0).for_each(|(at, word)| visit(at, word));
 }
 
 #[derive(Clone)]
@@ -153,9 +163,9 @@ impl Memory {
     /// that of lane 0, is a multiple of its width.
     #[inline]
     pub fn write_lanes(&mut self, address: u64, data: &[u64], lanes: Lanes) {
-        for (index, word) in words(address, data, lanes) {
+        each_word(address, data, lanes, |index, word| {
             self.exchange(index, word, 0);
-        }
+        });
     }
 
     /// Fills a bus word, addressed as for [`Memory::write_lanes`]. Bits above the width of a bus

@@ -11,7 +11,7 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::memory::{Lanes, Memory, Word, byte_mask, words};
+use super::memory::{Lanes, Memory, Word, byte_mask, each_word};
 
 /// How many more ended writes may pile up before those that nothing needs are dropped.
 const SWEEP_AFTER: usize = 6;
@@ -141,14 +141,20 @@ impl MemoryScoreboard {
     #[inline]
     pub fn write(&mut self, access: Access, address: u64, data: &[u64], lanes: Lanes) {
         let record = &mut self.records[access.0];
-        for (index, word) in words(address, data, lanes) {
-            let offset = index.wrapping_sub(record.first) as usize;
-            let Some(change) = record.changes.get_mut(offset) else { continue };
-            if change.new.lanes & word.lanes != 0 {
-                record.passing.push((index, change.new.only(word.lanes)));
-            }
-            change.new.overlay(word);
-        }
+        each_word(
+            address,
+            data,
+            lanes,
+            #[inline(always)]
+            |index, word| {
+                let offset = index.wrapping_sub(record.first) as usize;
+                let Some(change) = record.changes.get_mut(offset) else { return };
+                if change.new.lanes & word.lanes != 0 {
+                    record.passing.push((index, change.new.only(word.lanes)));
+                }
+                change.new.overlay(word);
+            },
+        );
     }
 
     /// Checks a beat of a read. Says whether any of its bytes had a value to compare with.
@@ -160,14 +166,24 @@ impl MemoryScoreboard {
         data: &[u64],
         lanes: Lanes,
     ) -> Result<bool, WrongByte> {
-        let mut compared = false;
-        for (index, seen) in words(address, data, lanes) {
-            let settled = self.settled.word(index);
-            let agrees = seen.lanes & !settled.lanes == 0
-                && (seen.data ^ settled.data) & byte_mask(seen.lanes) == 0;
-            compared |= agrees || self.explain(access, index, seen, settled)?;
-        }
-        Ok(compared)
+        let (mut compared, mut wrong) = (false, None);
+        each_word(
+            address,
+            data,
+            lanes,
+            #[inline(always)]
+            |index, seen| {
+                let settled = self.settled.word(index);
+                let agrees = seen.lanes & !settled.lanes == 0
+                    && (seen.data ^ settled.data) & byte_mask(seen.lanes) == 0;
+                compared |= agrees
+                    || self.explain(access, index, seen, settled).unwrap_or_else(|byte| {
+                        wrong.get_or_insert(byte);
+                        false
+                    });
+            },
+        );
+        wrong.map_or(Ok(compared), Err)
     }
 
     /// A read has had its last beat.
@@ -298,6 +314,7 @@ impl MemoryScoreboard {
     }
 
     /// Checks a word that does not simply agree with the settled contents, and learns from it.
+    #[inline(never)]
     fn explain(
         &mut self,
         access: Access,

@@ -10,6 +10,7 @@ mod connection;
 mod env;
 mod flow;
 mod interface;
+mod items;
 mod layout;
 mod memory;
 mod memory_bus;

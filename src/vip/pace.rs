@@ -73,7 +73,7 @@ pub(super) struct Pacer {
     /// Whether the design may hold `valid` back until it sees `ready`.
     pub valid_may_wait: bool,
     /// Whether a sink has held `ready` back for this whole block without seeing `valid`.
-    pub starved: bool,
+    starved: bool,
     /// Whether the handshake lets `ready` wait for `valid` without end.
     pub waits_for_valid: bool,
 }
@@ -123,6 +123,17 @@ impl Pacer {
         go
     }
 
+    /// Whether a sink that wants to take an item is ready, given whether one is `waiting`.
+    #[inline(always)]
+    pub fn is_ready(&mut self, want: bool, waiting: bool) -> bool {
+        if !self.after_valid {
+            return want;
+        }
+        self.starved &= !waiting;
+        want & waiting
+    }
+
+    #[inline(never)]
     fn next_block(&mut self) -> u16 {
         // A `valid` that waits for `ready` shows only if `ready` outlasts it.
         if self.after_valid && self.starved && self.mood == Mood::AfterValid {
@@ -173,7 +184,7 @@ impl Pacer {
 fn bits_at(percent: u8, draw: &mut Draw) -> u16 {
     let share = (u32::from(percent) * 256 + 50) / 100;
     let random = u128::from(draw.word()) << 64 | u128::from(draw.word());
-    let bits = (0..8).fold(0, |bits, digit| {
+    let bits = (share.trailing_zeros()..8).fold(0, |bits, digit| {
         let coins = (random >> (digit * BLOCK)) as u16;
         if share >> digit & 1 == 1 { bits | coins } else { bits & coins }
     });

@@ -3,7 +3,7 @@
 use super::supervisor::Verdict;
 use super::{Channel, Env};
 use crate::base::Time;
-use crate::sim::{Edges, Moment, Stop};
+use crate::sim::{Beat, Edges, Moment, Stop};
 
 impl Env {
     /// Runs from power-on until the run has drained, failed or been stopped by the design.
@@ -41,20 +41,45 @@ impl Env {
     }
 
     /// Takes `count` steps, or fewer if something needs attention.
-    #[inline(never)]
-    fn steps(&mut self, count: u32) -> Result<(), Stop> {
-        for _ in 0..count {
-            let alarm = self.cx.alarm().min(self.resets.due);
-            if self.resets.steady && self.kernel.begin_cycle(alarm) {
-                self.step::<true>(Edges::CYCLE)?;
-            } else {
-                self.step_in_general(alarm)?;
+    fn steps(&mut self, mut count: u32) -> Result<(), Stop> {
+        loop {
+            let mut taken = 0;
+            if let Some(beat) = self.kernel.beat().filter(|_| self.resets.steady) {
+                taken = count - self.steady_cycles(&beat, count)?;
+                self.kernel.end_beat(beat);
             }
+            if taken == 0 {
+                self.step()?;
+            }
+            count -= taken.max(1);
+            if count == 0 || self.cx.run.0.attention.get() {
+                return Ok(());
+            }
+        }
+    }
+
+    fn alarm(&self) -> Time {
+        self.cx.alarm().min(self.resets.due)
+    }
+
+    /// Takes up to `count` whole cycles of the only clock, out of reset. Returns how many are left.
+    #[inline(never)]
+    fn steady_cycles(&mut self, beat: &Beat, mut count: u32) -> Result<u32, Stop> {
+        let mut last_start = self.kernel.last_start(beat, self.alarm());
+        while count > 0 && self.kernel.now() < last_start {
+            count -= 1;
+            self.kernel.fall_on(beat);
+            self.drive::<true>(Edges::CYCLE.falling);
+            self.kernel.settle_on(beat)?;
+            if self.sample::<true>(Edges::CYCLE.rising) {
+                last_start = self.kernel.last_start(beat, self.alarm());
+            }
+            self.kernel.rise_on(beat)?;
             if self.cx.run.0.attention.get() {
                 break;
             }
         }
-        Ok(())
+        Ok(count)
     }
 
     fn power_on(&mut self) -> Result<(), Stop> {
@@ -72,8 +97,10 @@ impl Env {
         self.kernel.eval(Moment::Settled, true)
     }
 
+    /// Moves to the next edge or event: drives, settles, samples and raises the clocks.
     #[inline(never)]
-    fn step_in_general(&mut self, alarm: Time) -> Result<(), Stop> {
+    fn step(&mut self) -> Result<(), Stop> {
+        let alarm = self.alarm();
         let edges = self.kernel.advance(alarm);
         if self.kernel.now() >= alarm {
             self.ring();
@@ -81,55 +108,64 @@ impl Env {
         if !self.resets.steady {
             self.resets.before_drive(edges.falling, &mut self.kernel, &self.cx);
         }
-        self.step::<false>(edges)
+        self.drive::<false>(edges.falling);
+        self.kernel.settle(edges)?;
+        if edges.rising == 0 {
+            return Ok(());
+        }
+        self.sample::<false>(edges.rising);
+        self.kernel.rise(edges)
     }
 
-    /// Drives, settles, samples and raises the clocks. `STEADY` says that this is a whole cycle of
-    /// the only clock, out of reset, so that everything takes part.
+    /// `STEADY` says that this is a whole cycle of the only clock, out of reset, so that everything
+    /// takes part.
     #[inline(always)]
-    fn step<const STEADY: bool>(&mut self, edges: Edges) -> Result<(), Stop> {
-        let driven = edges.falling & self.resets.driven;
-        self.early.iter().filter(|(clock, _)| driven & clock != 0).for_each(|(_, look)| look());
+    fn drive<const STEADY: bool>(&mut self, falling: u64) {
+        let driven = falling & self.resets.driven;
+        let early = self.early.iter().filter(|(clock, _)| STEADY || driven & clock != 0);
+        early.for_each(|(_, look)| look());
         for channel in &mut self.cx.channels {
             if STEADY || driven & channel.clock().bit() != 0 {
                 channel.drive();
             }
         }
-        self.signals.drive(edges.falling);
-        self.kernel.settle(edges)?;
-        if edges.rising == 0 {
-            return Ok(());
-        }
+        self.signals.drive(falling);
+    }
 
-        self.cx.set_time(self.kernel.now());
-        self.cx.count_edges(edges.rising);
+    /// Samples the channels, steps the components and resumes sequences. Says whether any ran.
+    #[inline(always)]
+    fn sample<const STEADY: bool>(&mut self, rising: u64) -> bool {
+        let now = self.kernel.now();
+        self.cx.set_time(now);
+        self.cx.count_edges(rising);
         if !STEADY && !self.resets.steady {
-            self.resets.before_sample(edges.rising, &self.kernel, &self.cx);
+            self.resets.before_sample(rising, &self.kernel, &self.cx);
         }
-        let sampled = edges.rising & if STEADY { !0 } else { self.resets.live };
+        let sampled = rising & if STEADY { !0 } else { self.resets.live };
         for channel in &mut self.cx.channels {
             if STEADY || sampled & channel.clock().bit() != 0 {
-                channel.sample();
+                channel.sample(now);
             } else {
                 channel.skip();
             }
         }
         self.cx.rising = sampled;
-        self.signals.wait_for(edges.rising);
+        self.signals.wait_for(rising);
         for (clocks, component) in &mut self.components {
             if sampled & *clocks != 0 {
                 component.step(&mut self.cx);
             }
         }
-        self.resume_sequences();
-        self.kernel.rise(edges)
+        self.resume_sequences()
     }
 
     #[inline(always)]
-    fn resume_sequences(&mut self) {
-        if self.cx.poll() {
+    fn resume_sequences(&mut self) -> bool {
+        let any = self.cx.poll();
+        if any {
             self.components.iter_mut().for_each(|(_, component)| component.feed(&mut self.cx));
         }
+        any
     }
 
     /// Serves the timers and the reset that are due.

@@ -80,7 +80,7 @@ impl AddressChannel {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn encode(&self, request: &Request, item: &mut [u64]) {
         self.id.put(item, request.id.into());
         self.addr.put(item, request.burst.address);

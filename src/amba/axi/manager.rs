@@ -52,6 +52,7 @@ impl Manager {
         }
     }
 
+    #[inline(never)]
     fn send_write(&mut self, cx: &mut Cx, channels: &WriteChannels, shape: &Shape, mut job: Job) {
         let (WriteChannels { aw, w, .. }, request) = (channels, job.request());
         if let Job::Random(drawn) = &job

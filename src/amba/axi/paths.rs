@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::channels::Channels;
 use crate::amba::Wiring;
-use crate::sim::Pin;
+use crate::sim::{Pin, Wires};
 use crate::vip::{Cx, Env, Rule, Side};
 
 /// An output that moves between the edges follows some input. If the bench drives other
@@ -14,24 +14,20 @@ use crate::vip::{Cx, Env, Rule, Side};
 const COINCIDENCES: u32 = 64;
 
 /// One VALID or READY of each channel. A port with fewer than five repeats some.
-type Lines = [Pin; 5];
-
-#[inline(always)]
-fn levels(lines: &Lines) -> u8 {
-    lines.iter().rev().fold(0, |levels, pin| levels << 1 | u8::from(pin.is_high()))
-}
+type Lines = Wires<5>;
 
 /// The lines, and their levels as the last rising edge left them.
 struct Before {
-    outputs: (Lines, Cell<Option<u8>>),
+    outputs: (Lines, Cell<Option<u64>>),
     /// These are read only once an output has moved.
-    inputs: (Lines, Cell<Option<u8>>),
+    inputs: (Lines, Cell<Option<u64>>),
     suspicious: Cell<bool>,
 }
 
 pub(super) struct Paths {
     rule: Rule,
     before: Rc<Before>,
+    output_names: Vec<String>,
     /// For each channel; `None` if its output follows another interface.
     coincidences: Vec<Option<u32>>,
     /// Whether the bench drives no other interface.
@@ -47,19 +43,23 @@ impl Paths {
         });
         let ends: Vec<[&Pin; 2]> = ends.collect();
         let [outputs, inputs] = [0, 1].map(|end| {
-            (std::array::from_fn(|n| ends[n % ends.len()][end].clone()), Cell::new(None))
+            (
+                Lines::new(std::array::from_fn(|n| ends[n % ends.len()][end].wire(false))),
+                Cell::new(None),
+            )
         });
         let paths = Self {
             rule: env.run().rule(format!("{}.COMB", wiring.name), &wiring.pin_names()),
             before: Rc::new(Before { outputs, inputs, suspicious: Cell::new(false) }),
+            output_names: ends.iter().map(|[output, _]| output.name().to_owned()).collect(),
             coincidences: vec![Some(0); ends.len()],
             lone: false,
         };
         let before = paths.before.clone();
         env.before_drive(wiring.clock, move || {
-            before.outputs.1.set(Some(levels(&before.outputs.0)));
+            before.outputs.1.set(Some(before.outputs.0.snapshot()));
             if before.suspicious.get() {
-                before.inputs.1.set(Some(levels(&before.inputs.0)));
+                before.inputs.1.set(Some(before.inputs.0.snapshot()));
             }
         });
         paths
@@ -77,27 +77,30 @@ impl Paths {
     #[inline]
     pub fn step(&mut self) {
         let (outputs, before) = &self.before.outputs;
-        match before.get().map(|before| before ^ levels(outputs)) {
+        match before.get().map(|before| before ^ outputs.snapshot()) {
             None | Some(0) => {}
             Some(moved) => self.weigh(moved),
         }
     }
 
     #[cold]
-    fn weigh(&mut self, moved: u8) {
-        let Before { outputs, inputs, suspicious } = &*self.before;
+    fn weigh(&mut self, moved: u64) {
+        let Before { inputs, suspicious, .. } = &*self.before;
         suspicious.set(!self.lone);
-        let provoked = inputs.1.get().map(|before| before != levels(&inputs.0));
+        let provoked = inputs.1.get().map(|before| before != inputs.0.snapshot());
         let Some(provoked) = provoked.or(self.lone.then_some(true)) else { return };
-        for (line, count) in
-            self.coincidences.iter_mut().enumerate().filter(|(line, _)| moved >> line & 1 == 1)
+        for (line, count) in self
+            .coincidences
+            .iter_mut()
+            .enumerate()
+            .filter(|(line, _)| moved.to_le_bytes()[*line] != 0)
         {
             *count = count.filter(|_| provoked).map(|count| count.saturating_add(1));
             if count.is_some_and(|count| self.lone || count >= COINCIDENCES) {
                 self.rule.fail(format!(
                     "`{}` changes between clock edges with the port's inputs, but AXI allows \
                          no combinational path from an input to an output",
-                    outputs.0[line].name()
+                    self.output_names[line]
                 ));
             }
         }

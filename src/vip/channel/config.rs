@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::base::Bits;
-use crate::sim::{ClockId, Pin};
+use crate::sim::{ClockId, Pin, Wire};
 use crate::vip::{Pace, Vector};
 
 /// Which end of a channel the bench is.
@@ -56,6 +56,13 @@ pub enum Handshake {
     SetupAccess,
 }
 
+impl Handshake {
+    /// Whether an item is on offer just while `valid` is up, and the lines mean nothing otherwise.
+    pub(super) fn is_level(self) -> bool {
+        matches!(self, Self::ValidReady | Self::ValidOnly | Self::SetupAccess)
+    }
+}
+
 /// A handshake pin and its polarity.
 #[derive(Clone)]
 pub struct Line {
@@ -75,6 +82,10 @@ impl Line {
     #[inline]
     pub(super) fn put(&self, active: bool) {
         self.pin.put((active != self.inverted).into());
+    }
+
+    pub(super) fn wire(&self) -> Wire {
+        self.pin.wire(self.inverted)
     }
 }
 

@@ -1,15 +1,25 @@
 //! Drives the bench's end of a channel.
 
 use super::lanes::Lanes;
-use super::monitor::Monitor;
+use super::monitor::{Monitor, Sample};
 use super::{ChannelConfig, Handshake, Line, Side};
 use crate::base::{Bits, bits};
 use crate::sim::{Pin, Wire};
-use crate::vip::layout::Items;
+use crate::vip::items::{ANY, Items, with_words};
 use crate::vip::pace::Pacer;
 use crate::vip::{Field, Layout, Run, Vector};
 
+/// How a channel is driven. Most have one line to drive and nothing that follows the handshake.
+enum Way {
+    /// With its `valid`, and the `N` of its fields.
+    Source(Wire, usize),
+    /// With its `ready`. It has no replies.
+    Sink(Wire),
+    General,
+}
+
 pub(super) struct Driver {
+    way: Way,
     /// The fields that are driven with the handshake, and those that follow it.
     prompt: Lanes,
     late: Lanes,
@@ -68,7 +78,19 @@ impl Driver {
         let is_sink = config.side == Side::Sink;
         let mut pacer = Pacer::new(&config.name, config.pace, is_sink, run.choices());
         pacer.waits_for_valid = config.handshake == Handshake::ValidReady;
+        let is_simple = config.latency == 0 && enables.is_empty();
+        let is_stream = matches!(config.handshake, Handshake::ValidReady | Handshake::ValidOnly);
+        let way = match (config.side, &config.valid, &config.ready) {
+            (Side::Source, Some(valid), _) if is_simple && config.handshake.is_level() => {
+                Way::Source(valid.wire(), noisy.short_way(layout.words()))
+            }
+            (Side::Sink, _, Some(ready)) if is_simple && is_stream && prompt.is_empty() => {
+                Way::Sink(ready.wire())
+            }
+            _ => Way::General,
+        };
         Self {
+            way,
             prompt,
             late,
             noisy,
@@ -98,36 +120,53 @@ impl Driver {
             Side::Monitor => &None,
         };
         ours.iter().for_each(|line| line.put(false));
-        self.idle.write(&self.idle_item);
+        self.idle.write::<ANY>(&self.idle_item);
         drive_enables(&self.enables, None);
         for (pin, value) in &self.reset_values {
             pin.write(value.slice(0, pin.width()).words());
         }
     }
 
-    /// Drives the bench's line of a [plain](Monitor::plain) channel, and a source's fields.
     #[inline(always)]
-    pub fn drive_plain(&mut self, seen: &Monitor, [valid, ready]: &[Wire; 2]) {
-        match seen.config.side {
-            Side::Source => {
+    pub fn drive(&mut self, seen: &Monitor) {
+        match &self.way {
+            Way::Source(valid, words) => {
                 let go = self.pacer.go() & self.allowed;
-                valid.put(self.presenting || self.present::<true>(go));
+                if self.presenting {
+                    return;
+                }
+                let words = *words;
+                match self.queue.front() {
+                    Some(item) if go => {
+                        valid.drive(true);
+                        with_words!(words, N => self.prompt.write::<N>(item));
+                        (self.presenting, self.resting) = (true, false);
+                    }
+                    _ if self.resting => {}
+                    _ => {
+                        valid.drive(false);
+                        with_words!(words, N => self.rest::<N>());
+                    }
+                }
             }
-            Side::Sink => {
+            Way::Sink(ready) => {
                 let want = self.pacer.go() & self.allowed;
-                ready.put(self.is_ready(want, seen.waited > 0));
+                ready.drive(self.pacer.is_ready(want, seen.waited > 0));
             }
+            Way::General => self.drive_in_general(seen),
+        }
+    }
+
+    #[inline(never)]
+    fn drive_in_general(&mut self, seen: &Monitor) {
+        match seen.config.side {
+            Side::Source => self.drive_source(seen),
+            Side::Sink => self.drive_sink(seen),
             Side::Monitor => {}
         }
     }
 
-    #[inline(always)]
-    fn is_ready(&mut self, want: bool, waiting: bool) -> bool {
-        self.pacer.starved &= !waiting;
-        want & (waiting | !self.pacer.after_valid)
-    }
-
-    pub fn drive_source(&mut self, seen: &Monitor) {
+    fn drive_source(&mut self, seen: &Monitor) {
         let config = &seen.config;
         // A design with no `valid` pin takes an item in every cycle, so there can be no gaps.
         let go = self.pacer.go() || config.valid.is_none();
@@ -137,7 +176,7 @@ impl Driver {
             _ => true,
         };
         if !self.presenting {
-            self.present::<false>(go & open & self.allowed);
+            self.present(go & open & self.allowed);
         }
         if let Some(valid) = &config.valid {
             valid.put(match config.handshake {
@@ -154,24 +193,24 @@ impl Driver {
         }
     }
 
-    pub fn drive_sink(&mut self, seen: &Monitor) {
+    fn drive_sink(&mut self, seen: &Monitor) {
         let config = &seen.config;
         if config.latency > 0 {
             drive_late(&self.late, &self.queue, seen);
         }
         let Some(ready) = &config.ready else {
             if config.handshake == Handshake::SetupAccess && !self.presenting {
-                self.present::<false>(true);
+                self.present(true);
             }
             return;
         };
         let waiting = seen.waited > 0;
         let mut want = self.pacer.go() & self.allowed;
         if !self.prompt.is_empty() {
-            want = self.presenting || self.present::<false>(want);
+            want = self.presenting || self.present(want);
         }
         self.accepting = match config.handshake {
-            Handshake::ValidReady | Handshake::ValidOnly => self.is_ready(want, waiting),
+            Handshake::ValidReady | Handshake::ValidOnly => self.pacer.is_ready(want, waiting),
             // Outside the access phase `ready` must not matter.
             Handshake::SetupAccess if !waiting => self.pacer.noise().is_some_and(|n| n & 1 == 1),
             Handshake::SetupAccess => want,
@@ -192,29 +231,28 @@ impl Driver {
     }
 
     /// Puts the head of the queue on the pins if there is one and `go`; otherwise rests them.
-    #[inline(always)]
-    fn present<const PLAIN: bool>(&mut self, go: bool) -> bool {
+    fn present(&mut self, go: bool) -> bool {
         match self.queue.front() {
             Some(item) if go => {
-                self.prompt.write(item);
-                if !PLAIN {
-                    drive_enables(&self.enables, Some(item));
-                }
+                self.prompt.write::<ANY>(item);
+                drive_enables(&self.enables, Some(item));
                 (self.presenting, self.resting) = (true, false);
             }
             _ if self.resting => {}
-            _ => self.rest(),
+            _ => self.rest::<ANY>(),
         }
         self.presenting
     }
 
     #[inline(never)]
-    fn rest(&mut self) {
+    fn rest<const N: usize>(&mut self) {
         self.resting = true;
-        drive_enables(&self.enables, None);
-        self.idle.write(&self.idle_item);
+        if N == ANY {
+            drive_enables(&self.enables, None);
+            self.idle.write::<ANY>(&self.idle_item);
+        }
         if let Some(noise) = self.pacer.noise() {
-            self.noisy.scramble(noise, &mut self.scratch);
+            self.noisy.scramble::<N>(noise, &mut self.scratch);
         }
     }
 
@@ -228,14 +266,14 @@ impl Driver {
     /// Moves on from what the last edge took.
     #[inline]
     pub fn advance(&mut self, seen: &Monitor) {
-        self.accepting &= !seen.now.accepted;
-        if seen.now.accepted && self.presenting {
+        self.accepting &= !seen.now.has(Sample::ACCEPTED);
+        if seen.now.has(Sample::ACCEPTED) && self.presenting {
             if let (false, Some(item)) = (self.late.is_empty(), self.queue.front()) {
                 self.owed.push().copy_from_slice(item);
             }
             self.release();
         }
-        if seen.config.latency > 0 && seen.now.complete {
+        if seen.config.latency > 0 && seen.now.has(Sample::COMPLETE) {
             match seen.config.side {
                 Side::Sink => self.queue.pop(),
                 _ => self.owed.pop(),
@@ -264,6 +302,6 @@ fn drive_enables(enables: &[(Pin, Field, bool)], item: Option<&[u64]>) {
 
 fn drive_late(lanes: &Lanes, items: &Items, seen: &Monitor) {
     if let Some(item) = items.front().filter(|_| seen.due.front() == Some(&(seen.ticks + 1))) {
-        lanes.write(item);
+        lanes.write::<ANY>(item);
     }
 }

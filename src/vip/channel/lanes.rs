@@ -4,8 +4,11 @@ use std::ops::Range;
 
 use crate::sim::Pin;
 use crate::vip::Field;
+use crate::vip::items::{ANY, sized};
 
 /// The pins of some fields. Most fit a word, and those take the short way.
+///
+/// An `N` other than [`ANY`] must be what [`Lanes::short_way`] gave.
 #[derive(Clone, Default)]
 pub(super) struct Lanes {
     narrow: Vec<(Pin, usize)>,
@@ -25,12 +28,31 @@ impl Lanes {
         self.narrow.is_empty() && self.wide.is_empty()
     }
 
+    /// `words`, if each word of an item has a pin of its own here; otherwise [`ANY`].
+    pub fn short_way(&self, words: usize) -> usize {
+        let is_dense = self.wide.is_empty() && self.narrow.iter().map(|lane| lane.1).eq(0..words);
+        if is_dense { words } else { ANY }
+    }
+
+    /// Each narrow pin, with the position of its word.
     #[inline(always)]
-    pub fn read(&self, item: &mut [u64]) {
-        for (pin, word) in &self.narrow {
-            item[*word] = pin.get();
+    fn narrow<const N: usize>(&self) -> impl Iterator<Item = (&Pin, usize)> {
+        let lanes = sized::<N, _>(&self.narrow).iter().enumerate();
+        lanes.map(|(at, (pin, word))| (pin, if N == ANY { *word } else { at }))
+    }
+
+    #[inline(always)]
+    fn has_wide<const N: usize>(&self) -> bool {
+        N == ANY && !self.wide.is_empty()
+    }
+
+    #[inline(always)]
+    pub fn read<const N: usize>(&self, item: &mut [u64]) {
+        assert!(item.len() >= N);
+        for (pin, word) in self.narrow::<N>() {
+            item[word] = pin.get();
         }
-        if !self.wide.is_empty() {
+        if self.has_wide::<N>() {
             self.read_wide(item);
         }
     }
@@ -41,11 +63,12 @@ impl Lanes {
     }
 
     #[inline(always)]
-    pub fn write(&self, item: &[u64]) {
-        for (pin, word) in &self.narrow {
-            pin.put(item[*word]);
+    pub fn write<const N: usize>(&self, item: &[u64]) {
+        let item = sized::<N, _>(item);
+        for (pin, word) in self.narrow::<N>() {
+            pin.drive(item[word]);
         }
-        if !self.wide.is_empty() {
+        if self.has_wide::<N>() {
             self.write_wide(item);
         }
     }
@@ -57,12 +80,12 @@ impl Lanes {
 
     /// Whether the pins hold `item`. Wide pins are read into `scratch`.
     #[inline(always)]
-    pub fn hold(&self, item: &[u64], scratch: &mut [u64]) -> bool {
-        let mut changed = 0;
-        for (pin, word) in &self.narrow {
-            changed |= pin.get() ^ item[*word];
+    pub fn hold<const N: usize>(&self, item: &[u64], scratch: &mut [u64]) -> bool {
+        let (item, mut changed) = (sized::<N, _>(item), 0);
+        for (pin, word) in self.narrow::<N>() {
+            changed |= pin.get() ^ item[word];
         }
-        changed == 0 && (self.wide.is_empty() || self.hold_wide(item, scratch))
+        changed == 0 && (!self.has_wide::<N>() || self.hold_wide(item, scratch))
     }
 
     #[inline(never)]
@@ -72,18 +95,27 @@ impl Lanes {
     }
 
     /// Drives bits derived from `noise` on every pin.
-    #[inline]
-    pub fn scramble(&self, mut noise: u64, scratch: &mut [u64]) {
-        let mut next = || {
-            noise = noise.rotate_left(19);
-            noise
-        };
-        for (pin, _) in &self.narrow {
-            pin.put(next());
+    #[inline(always)]
+    pub fn scramble<const N: usize>(&self, mut noise: u64, scratch: &mut [u64]) {
+        for (pin, _) in self.narrow::<N>() {
+            pin.drive(stir(&mut noise));
         }
+        if self.has_wide::<N>() {
+            self.scramble_wide(noise, scratch);
+        }
+    }
+
+    #[inline(never)]
+    fn scramble_wide(&self, mut noise: u64, scratch: &mut [u64]) {
         for (pin, words) in &self.wide {
-            scratch[words.clone()].fill_with(&mut next);
+            scratch[words.clone()].fill_with(|| stir(&mut noise));
             pin.write(&scratch[words.clone()]);
         }
     }
+}
+
+#[inline(always)]
+fn stir(noise: &mut u64) -> u64 {
+    *noise = noise.rotate_left(19);
+    *noise
 }

@@ -8,10 +8,11 @@ mod monitor;
 pub use config::{ChannelConfig, FieldConfig, Handshake, Line, Side, Tristate};
 
 use self::driver::{Driver, drives};
-use self::monitor::{Monitor, Unused};
+use self::monitor::{Monitor, Sample, Unused};
+use super::items::with_words;
 use super::pace::Urge;
 use super::{Aims, Field, Layout, Pace, Run, Vector};
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, Time};
 use crate::sim::{ClockId, Direction, Pin};
 
 /// Names a channel of an [`Env`](super::Env).
@@ -29,8 +30,9 @@ pub struct Channel {
     driver: Driver,
     template: Vec<u64>,
     aims: Aims,
-    /// Whether an offer is as good as a transfer, because it must hold and is already whole.
-    offers_bind: bool,
+    /// The flag of [`Sample`] that makes an item certain. An offer is as good as a transfer if it
+    /// must hold and is already whole.
+    commits_on: u32,
     /// Whether it has a sequencer.
     pub(super) sequenced: bool,
 }
@@ -61,7 +63,7 @@ impl Channel {
             driver,
             template,
             aims: Aims::default(),
-            offers_bind,
+            commits_on: if offers_bind { Sample::NEW_OFFER } else { Sample::COMPLETE },
             sequenced: false,
         };
         channel.restart();
@@ -104,42 +106,52 @@ impl Channel {
         &self.aims
     }
 
+    #[inline(always)]
+    fn seen_if(&self, flag: u32) -> Option<&[u64]> {
+        self.monitor.now.has(flag).then_some(&self.monitor.seen)
+    }
+
     /// The item on offer, taken or not. Its replies and late fields are not yet known.
     #[inline]
     pub fn offered(&self) -> Option<&[u64]> {
-        self.monitor.now.offered.then_some(&self.monitor.seen)
+        self.seen_if(Sample::OFFERED)
     }
 
     /// The item on offer, in the first cycle of its offer.
     #[inline]
     pub fn new_offer(&self) -> Option<&[u64]> {
-        self.monitor.now.new_offer.then_some(&self.monitor.seen)
+        self.seen_if(Sample::NEW_OFFER)
     }
 
     /// The item whose handshake completed. Its late fields are not yet known.
     #[inline]
     pub fn accepted(&self) -> Option<&[u64]> {
-        self.monitor.now.accepted.then_some(&self.monitor.seen)
+        self.seen_if(Sample::ACCEPTED)
     }
 
     /// The item that was transferred, with all its fields.
     #[inline]
     pub fn transfer(&self) -> Option<&[u64]> {
+        self.whole_if(Sample::COMPLETE)
+    }
+
+    #[inline(always)]
+    fn whole_if(&self, flag: u32) -> Option<&[u64]> {
         let Monitor { now, config, seen, finished, .. } = &self.monitor;
-        now.complete.then_some(if config.latency == 0 { seen } else { finished })
+        now.has(flag).then(|| if config.latency == 0 { &seen[..] } else { finished })
     }
 
     /// Each whole item once, as soon as it is certain. Predict from this rather than from
     /// [`Channel::transfer`]: a design may pass part of an item on before it takes it.
     #[inline]
     pub fn committed(&self) -> Option<&[u64]> {
-        if self.offers_bind { self.new_offer() } else { self.transfer() }
+        self.whole_if(self.commits_on)
     }
 
     /// Whether the clock enable, if there is one, was on.
     #[inline]
     pub fn enabled(&self) -> bool {
-        self.monitor.now.enabled
+        self.monitor.now.has(Sample::ENABLED)
     }
 
     /// How many cycles the item on offer has gone untaken.
@@ -197,9 +209,12 @@ impl Channel {
 
     /// Applies waivers that change how the channel is driven or read.
     pub(super) fn start(&mut self) {
+        self.monitor.start();
         let rules = &self.monitor.rules;
         self.driver.pacer.valid_may_wait = rules.no_wait.is_waived();
-        self.offers_bind &= !rules.hold.is_waived() && !rules.stable.is_waived();
+        if rules.hold.is_waived() || rules.stable.is_waived() {
+            self.commits_on = Sample::COMPLETE;
+        }
     }
 
     pub(super) fn restart(&mut self) {
@@ -209,34 +224,28 @@ impl Channel {
 
     #[inline(always)]
     pub(super) fn drive(&mut self) {
-        match &self.monitor.plain {
-            Some(lines) => self.driver.drive_plain(&self.monitor, lines),
-            None => self.drive_in_general(),
-        }
-    }
-
-    #[inline(never)]
-    fn drive_in_general(&mut self) {
-        match self.monitor.config.side {
-            Side::Source => self.driver.drive_source(&self.monitor),
-            Side::Sink => self.driver.drive_sink(&self.monitor),
-            Side::Monitor => {}
-        }
+        self.driver.drive(&self.monitor);
     }
 
     #[inline(always)]
-    pub(super) fn sample(&mut self) {
-        let Some([valid, ready]) = &self.monitor.plain else { return self.sample_in_general() };
-        let (valid, ready) = (valid.get(), ready.get());
-        self.monitor.sample_plain(valid, ready);
-        if valid & ready & self.driver.presenting {
-            self.driver.release();
+    pub(super) fn sample(&mut self, now: Time) {
+        match (&self.monitor.lines, self.monitor.words) {
+            (Some([valid, _]), _) if !valid.get() => self.monitor.observe_rest(),
+            (Some([_, ready]), Some(words)) => {
+                let ready = ready.get();
+                with_words!(words, N => self.monitor.sample_offer::<N>(ready, now));
+                if ready & self.driver.presenting {
+                    self.driver.release();
+                }
+            }
+            _ => self.sample_in_general(now),
         }
     }
 
     #[inline(never)]
-    fn sample_in_general(&mut self) {
-        self.monitor.sample(self.driver.presenting || self.monitor.config.side != Side::Source);
+    fn sample_in_general(&mut self, now: Time) {
+        let presenting = self.driver.presenting || self.monitor.config.side != Side::Source;
+        self.monitor.sample(presenting, now);
         self.driver.advance(&self.monitor);
     }
 

@@ -4,23 +4,30 @@ use std::collections::VecDeque;
 
 use super::lanes::Lanes;
 use super::{ChannelConfig, FieldConfig, Handshake, Line, Side};
-use crate::base::{Bits, Digest};
+use crate::base::{Bits, Digest, Time};
 use crate::coverage::CoverPoint;
 use crate::sim::{Pin, Wire};
-use crate::vip::layout::Items;
+use crate::vip::items::{ANY, Items, sized};
 use crate::vip::{Field, Layout, Rule, Run, Vector};
 
 /// A gap or a wait of this many cycles is a long one.
-const LONG: u64 = 16;
+const LONG: usize = 16;
 
-/// What the last rising edge showed.
+/// What the last rising edge showed, as flags.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Sample {
-    pub offered: bool,
-    pub new_offer: bool,
-    pub accepted: bool,
-    pub complete: bool,
-    pub enabled: bool,
+pub(super) struct Sample(u32);
+
+impl Sample {
+    pub const ENABLED: u32 = 1;
+    pub const OFFERED: u32 = 2;
+    pub const NEW_OFFER: u32 = 4;
+    pub const ACCEPTED: u32 = 8;
+    pub const COMPLETE: u32 = 16;
+
+    #[inline(always)]
+    pub fn has(self, flag: u32) -> bool {
+        self.0 & flag != 0
+    }
 }
 
 pub(super) struct Rules {
@@ -52,9 +59,13 @@ pub(super) struct Monitor {
     replies: Lanes,
     late: Lanes,
     reset_values: Vec<(Pin, Bits)>,
-    /// The `valid` and `ready` of a handshake that has nothing else to it: no clock enable, no
-    /// latency and no replies. Most channels are like that, and they take a shorter way.
-    pub plain: Option<[Wire; 2]>,
+    /// The `valid` and `ready` of a [level](Handshake::is_level) handshake with no clock enable and
+    /// no latency. Most channels are like that, and they take a shorter way.
+    pub lines: Option<[Wire; 2]>,
+    /// For those, the `N` of their fields, unless an offer takes more than reading them.
+    pub words: Option<usize>,
+    /// From when transfers are logged.
+    log_from: Time,
     /// The count of waited cycles at which `WAIT` is broken, or 0.
     wait_limit: u32,
     pub now: Sample,
@@ -69,7 +80,7 @@ pub(super) struct Monitor {
     /// Edges on which the clock was enabled.
     pub ticks: u64,
     pub waited: u32,
-    idled: u32,
+    idled: u64,
     /// Two-phase: the level of both lines at rest. Four-phase: whether acknowledge is up.
     pub phase: bool,
     pub last_request: bool,
@@ -122,18 +133,17 @@ impl Monitor {
             }),
         };
         let (gap, wait) = cover_points(&config, run);
-        let is_plain = matches!(config.handshake, Handshake::ValidReady | Handshake::ValidOnly)
-            && config.enable.is_none()
-            && config.latency == 0
-            && replies.is_empty();
-        let wire = |line: &Line| line.pin.wire(line.inverted);
-        let plain = config.valid.as_ref().filter(|_| is_plain).map(wire).map(|valid| {
-            let ready = config.ready.as_ref().map_or_else(|| valid.always_true(), wire);
+        let is_level =
+            config.handshake.is_level() && config.enable.is_none() && config.latency == 0;
+        let lines = config.valid.as_ref().filter(|_| is_level).map(Line::wire).map(|valid| {
+            let ready = config.ready.as_ref().map_or_else(|| valid.always_true(), Line::wire);
             [valid, ready]
         });
         Self {
             run: run.clone(),
-            plain,
+            lines,
+            words: (!apb && replies.is_empty()).then(|| forward.short_way(layout.words())),
+            log_from: Time::NEVER,
             wait_limit: config.max_wait.map_or(0, |limit| limit.wrapping_add(1)),
             credits: config.credits.into(),
             config,
@@ -171,17 +181,21 @@ impl Monitor {
         self.due.clear();
     }
 
-    /// Samples a [plain](Monitor::plain) channel whose lines are at these levels.
+    pub fn start(&mut self) {
+        self.log_from = self.run.0.log_from.get();
+    }
+
+    /// Samples a channel with [`Monitor::words`] whose `valid` is up.
     #[inline(always)]
-    pub fn sample_plain(&mut self, valid: bool, ready: bool) {
-        self.observe::<true>(valid, ready);
-        if valid & ready {
-            self.record(false);
+    pub fn sample_offer<const N: usize>(&mut self, ready: bool, now: Time) {
+        self.observe_offer::<N>(ready, Sample::COMPLETE);
+        if ready {
+            self.record::<N>(false, now);
         }
     }
 
     /// Samples any channel. `presenting` stands in for a missing `valid` pin.
-    pub fn sample(&mut self, presenting: bool) {
+    pub fn sample(&mut self, presenting: bool, now: Time) {
         let valid = self.config.valid.as_ref().map_or(presenting, Line::get);
         let ready = self.config.ready.as_ref().is_none_or(Line::get);
         if !self.config.enable.as_ref().is_none_or(Line::get) {
@@ -190,24 +204,30 @@ impl Monitor {
         }
         self.ticks += 1;
         let (offered, taken) = self.decode(valid, ready);
-        self.observe::<false>(offered, taken);
-        if self.config.latency == 0 {
-            self.now.complete = self.now.accepted;
+        if offered {
+            let complete = if self.config.latency == 0 { Sample::COMPLETE } else { 0 };
+            self.observe_offer::<ANY>(taken, complete);
+            if taken {
+                self.replies.read::<ANY>(&mut self.seen);
+            }
         } else {
-            if self.now.accepted {
+            self.observe_rest();
+        }
+        if self.config.latency > 0 {
+            if offered && taken {
                 self.in_flight.push().copy_from_slice(&self.seen);
                 self.due.push_back(self.ticks + u64::from(self.config.latency));
             }
             if let Some(item) = self.in_flight.front().filter(|_| self.due[0] == self.ticks) {
                 self.finished.copy_from_slice(item);
-                self.late.read(&mut self.finished);
+                self.late.read::<ANY>(&mut self.finished);
                 self.in_flight.pop();
                 self.due.pop_front();
-                self.now.complete = true;
+                self.now.0 |= Sample::COMPLETE;
             }
         }
-        if self.now.complete {
-            self.record(self.config.latency > 0);
+        if self.now.has(Sample::COMPLETE) {
+            self.record::<ANY>(self.config.latency > 0, now);
         }
     }
 
@@ -264,48 +284,48 @@ impl Monitor {
     }
 
     #[inline(always)]
-    fn observe<const PLAIN: bool>(&mut self, offered: bool, taken: bool) {
-        let (new_offer, accepted) = (offered & (self.waited == 0), offered & taken);
-        self.now =
-            Sample { offered, new_offer, accepted, complete: PLAIN & accepted, enabled: true };
-        if !offered {
-            if self.waited > 0 {
-                self.withdrawn();
-            }
-            self.idled = self.idled.saturating_add(1);
-            return;
+    pub fn observe_rest(&mut self) {
+        self.now = Sample(Sample::ENABLED);
+        self.idled += 1;
+        if self.waited > 0 {
+            self.withdrawn();
         }
-        if new_offer {
-            self.forward.read(&mut self.seen);
+    }
+
+    /// `when_taken` is a further flag of an item that is taken.
+    #[inline(always)]
+    fn observe_offer<const N: usize>(&mut self, taken: bool, when_taken: u32) {
+        let mut flags = Sample::ENABLED | Sample::OFFERED;
+        if self.waited == 0 {
+            flags |= Sample::NEW_OFFER;
+            self.forward.read::<N>(&mut self.seen);
         } else if self.config.side != Side::Source
-            && !self.forward.hold(&self.seen, &mut self.scratch)
+            && !self.forward.hold::<N>(&self.seen, &mut self.scratch)
         {
             self.changed();
         }
-        if !taken {
+        if taken {
+            self.now = Sample(flags | Sample::ACCEPTED | when_taken);
+            count_delay(&self.gap, std::mem::take(&mut self.idled));
+            count_delay(&self.wait, std::mem::take(&mut self.waited).into());
+        } else {
+            self.now = Sample(flags);
             self.waited = self.waited.saturating_add(1);
             if self.waited == self.wait_limit {
                 self.waited_too_long();
             }
-            return;
         }
-        if !PLAIN {
-            self.replies.read(&mut self.seen);
-        }
-        count_delay(&self.gap, self.idled);
-        count_delay(&self.wait, self.waited);
-        (self.waited, self.idled) = (0, 0);
     }
 
     #[inline(always)]
-    fn record(&mut self, late: bool) {
+    fn record<const N: usize>(&mut self, late: bool, now: Time) {
         let item = if late { &self.finished } else { &self.seen };
         self.transfers += 1;
         let mut digest = self.digest;
-        digest.add(self.run.now().as_ps());
-        item.iter().for_each(|&word| digest.add(word));
+        digest.add(now.as_ps());
+        sized::<N, _>(item).iter().for_each(|&word| digest.add(word));
         self.digest = digest;
-        if self.run.is_logging() {
+        if now >= self.log_from {
             self.log(item);
         }
     }
@@ -329,7 +349,7 @@ impl Monitor {
     #[cold]
     fn changed(&mut self) {
         let mut before = self.seen.clone();
-        self.forward.read(&mut self.seen);
+        self.forward.read::<ANY>(&mut self.seen);
         if let Some(Unused { field, .. }) =
             self.unused.filter(|it| it.when.get(&before) == it.value)
         {
@@ -373,14 +393,16 @@ impl Monitor {
     }
 }
 
-/// A cover point of delays, with the delay from which its third bin counts.
-type Point = Option<(CoverPoint, u64)>;
+/// A cover point of delays. Only one that the bench controls has a bin for long ones.
+struct Point {
+    point: CoverPoint,
+    /// The bin of each delay up to a long one.
+    bins: [u8; LONG + 1],
+}
 
 #[inline(always)]
-fn count_delay(point: &Point, cycles: u32) {
-    if let Some((point, long)) = point {
-        point.hit(usize::from(cycles > 0) + usize::from(u64::from(cycles) >= *long));
-    }
+fn count_delay(Point { point, bins }: &Point, cycles: u64) {
+    point.hit(bins[cycles.min(LONG as u64) as usize].into());
 }
 
 /// The idle cycles before an item, and the cycles that it waited. Only delays that the bench
@@ -388,12 +410,12 @@ fn count_delay(point: &Point, cycles: u32) {
 fn cover_points(config: &ChannelConfig, run: &Run) -> (Point, Point) {
     let point = |name: &str, ours: bool, wanted: bool| {
         let bins: &[&str] = if ours { &["none", "short", "long"] } else { &["none", "some"] };
-        (config.cover && wanted && (ours || config.cover_design)).then(|| {
-            (
-                run.coverage().point(&format!("{}.{name}", config.name), bins),
-                if ours { LONG } else { u64::MAX },
-            )
-        })
+        let point = match config.cover && wanted && (ours || config.cover_design) {
+            true => run.coverage().point(&format!("{}.{name}", config.name), bins),
+            false => CoverPoint::default(),
+        };
+        let bin = |cycles| u8::from(cycles > 0) + u8::from(ours && cycles == LONG);
+        Point { point, bins: std::array::from_fn(bin) }
     };
     let is_reply = |field: &FieldConfig| field.vector == Vector::Reply || field.tristate.is_some();
     let has_gaps = config.valid.is_some() && config.handshake != Handshake::FourPhase;

@@ -13,7 +13,6 @@ pub use reference::Predictions;
 
 use self::checker::{Checker, Input, Latency, Output, Route};
 use self::matcher::{Matcher, Records};
-use self::pass_through::PassThrough;
 use self::record::{Mapping, Parts, Variables};
 use self::reference::{InC, Reference};
 use self::symbols::Symbols;
@@ -150,8 +149,8 @@ impl<'a> Flow<'a> {
             reference: self.reference,
             tags: self.tags,
         };
-        match PassThrough::fits(config, &checker) {
-            true => env.add_component(&clocks, PassThrough::new(checker)),
+        match pass_through::fits(config, &checker) {
+            true => pass_through::attach(env, &clocks, checker),
             false => env.add_component(&clocks, checker),
         }
         Ok(())

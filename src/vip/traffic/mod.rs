@@ -14,6 +14,7 @@ pub(crate) use self::addresses::Addresses;
 use self::cover::TrafficCover;
 pub(crate) use self::shape::Hint;
 use self::shape::{Beat, Shape};
+use super::items::{ANY, with_words};
 use super::{Aims, ChannelId, Component, Cx, Env, Field, Side, Vector};
 use crate::base::{Context, Draw, Error, Knob, Result, Stream, lookup};
 use crate::stimulus::Constraint;
@@ -180,10 +181,15 @@ impl Traffic {
     fn send_free(&mut self, cx: &mut Cx) {
         const BATCH: usize = 16;
         let channel = &mut cx[self.channel];
-        for mut draw in std::iter::from_fn(|| self.stream.draw()).take(BATCH) {
-            let item = channel.send();
-            self.free.iter().for_each(|field| field.put(item, draw.value(field.width())));
-        }
+        with_words!(self.free.len(), N => {
+            // A copy cannot change with the items, so what follows from the widths is worked out once.
+            let copy: [Field; N] = std::array::from_fn(|at| self.free[at]);
+            let fields = if N == ANY { &self.free[..] } else { &copy };
+            for mut draw in std::iter::from_fn(|| self.stream.draw()).take(BATCH) {
+                let item = channel.send();
+                fields.iter().for_each(|field| field.put(item, draw.value(field.width())));
+            }
+        });
     }
 
     #[inline(never)]
