@@ -2,6 +2,10 @@
 
 mod support;
 
+use pinwright::base::{Choices, Time};
+use pinwright::bench::{Bench, RunSpec, Target};
+use pinwright::sim::{ClockConfig, Design, Model, Variant};
+use pinwright::vip::Env;
 use support::{Project, wave_changes};
 
 const DESIGN: &str = r#"
@@ -110,15 +114,19 @@ fn traffic_waits_for_a_design_that_synchronises_its_reset() {
     }
 }
 
+fn environment(design: &str, variant: Variant) -> Env {
+    let project = Project::new();
+    let design = Design::new().source(project.write("design.sv", design));
+    Env::new(
+        Model::new(&support::library_as(&design, variant), 1, &[]).unwrap(),
+        Choices::new(1),
+        0,
+    )
+}
+
 #[test]
 fn a_sequence_stops_and_restarts_a_clock() {
-    use pinwright::base::Choices;
-    use pinwright::sim::{ClockConfig, Design, Model};
-
-    let project = Project::new();
-    let library = support::library(&Design::new().source(project.write("probe.sv", DESIGN)));
-    let model = Model::new(&library, 1, &[]).unwrap();
-    let mut env = pinwright::vip::Env::new(model, Choices::new(1), 0);
+    let mut env = environment(DESIGN, Variant::default());
     let [_, gated] = ["a", "b"].map(|pin| env.add_clock(pin, &ClockConfig::default()).unwrap());
     let run = env.run().clone();
     env.run().spawn(async move {
@@ -131,4 +139,155 @@ fn a_sequence_stops_and_restarts_a_clock() {
     });
     let outcome = env.simulate().unwrap();
     assert_eq!((outcome.failure, outcome.checks), (None, 3));
+}
+
+const COUNTER: &str = "module counter (input logic clk, output logic [7:0] count = 0);
+  always_ff @(posedge clk) count <= count + 1;
+endmodule";
+
+#[test]
+fn the_edges_that_count_are_those_on_the_pin() {
+    let mut env = environment(COUNTER, Variant::default());
+    let clock = env.add_clock("clk", &ClockConfig::default()).unwrap();
+    let [clk, count] = ["clk", "count"].map(|pin| env.signal(pin).unwrap());
+    let run = env.run().clone();
+    env.run().spawn(async move {
+        run.ticks(20).await;
+        // This keeps the pin high through one whole cycle.
+        clk.set(1)?;
+        let before = run.now();
+        run.tick().await;
+        run.check_eq("time", run.now() - before, Time::ns(20));
+        run.gate_clock(clock, true);
+        for level in [0, 1, 0, 1, 0, 1, 0] {
+            run.sleep(Time::ns(33)).await;
+            clk.set(level)?;
+        }
+        run.check_eq("edges", (run.edges(clock), count.get()), (24, 24));
+        run.gate_clock(clock, false);
+        Ok(())
+    });
+    let outcome = env.simulate().unwrap();
+    assert_eq!((outcome.failure, outcome.checks), (None, 2));
+}
+
+#[test]
+fn checkers_learn_of_a_reset_that_a_sequence_drives() {
+    for (fault, passes) in [("", true), ("read_q  <= '0;", false)] {
+        let project = Project::copy_of("examples/fifo");
+        if !passes {
+            project.edit("fifo.sv", fault, "if ($time < 200) read_q <= '0;");
+        }
+        let target = Target::new(project.path("bench.toml").to_str().unwrap());
+        let bench = Bench::open(&target, Variant::default()).unwrap();
+        let mut env = bench.environment(&RunSpec::new("traffic", 1)).unwrap();
+        let (rst, run) = (env.signal("rst").unwrap(), env.run().clone());
+        env.run().spawn(async move {
+            for cycles in [1, 2, 30] {
+                run.ticks(500).await;
+                rst.set(1)?;
+                run.ticks(cycles).await;
+                assert!(run.in_reset());
+                rst.set(0)?;
+            }
+            assert_eq!(run.resets(), 3);
+            Ok(())
+        });
+        let outcome = env.simulate().unwrap();
+        assert_eq!(outcome.failure.is_none(), passes, "{:?}", outcome.failure);
+        assert!(outcome.checks > 100 && outcome.cycles > 500);
+    }
+}
+
+#[test]
+fn e2e_a_reset_that_the_design_makes_is_watched() {
+    let design = "module probe (
+          input logic a, rst, in_valid, input logic [7:0] in_data,
+          output logic out_valid, output logic [7:0] out_data);
+        logic [8:0] age;
+        logic soft_n;
+        always_ff @(posedge a) age <= rst ? 0 : age + 1;
+        assign soft_n = age < 500;
+        always_ff @(posedge a) {out_valid, out_data} <= {in_valid && !rst && soft_n, in_data};
+        endmodule";
+    let timing = "design.probes = ['soft_n']\nclock.a = {}\nreset.rst = {}\n";
+    let watched = format!("{timing}reset.soft_n.active = 'low'");
+    let run = |design: &str, timing: &str| {
+        let project = Project::new();
+        project.write("probe.sv", design);
+        project.write("bench.toml", format!("{BENCH}{timing}"));
+        project.run(["run", "bench.toml", "--json", "--cycles", "3000", "--seed", "1"])
+    };
+    run(design, timing).fails();
+    run(design, &watched).passes();
+    run(&design.replace("in_valid && !rst && soft_n", "in_valid && !rst || !soft_n"), &watched)
+        .fails_rule("out.RESET");
+}
+
+#[test]
+fn assertions_count_in_a_bench_whose_only_reset_is_a_flush() {
+    let project = Project::new();
+    let check = "always @(posedge a) if (in_valid) assert (in_data != 0);\nendmodule";
+    project.write(
+        "probe.sv",
+        DESIGN.replace("endmodule", check).replace("out_valid,\n", "out_valid = 0,\n"),
+    );
+    project.write("bench.toml", format!("{BENCH}clock.a = {{}}\nreset.rst.flush = true"));
+    project.run(["run", "bench.toml", "--json", "--test", "traffic"]).fails_rule("rtl.ASSERTION");
+}
+
+#[test]
+fn a_sequence_cannot_ask_for_a_reset_that_the_bench_lacks() {
+    let mut env = environment(COUNTER, Variant::default());
+    env.add_clock("clk", &ClockConfig::default()).unwrap();
+    let run = env.run().clone();
+    env.run().spawn(async move {
+        run.reset().await;
+        Ok(())
+    });
+    assert!(env.simulate().unwrap_err().to_string().contains("drives none"));
+}
+
+#[test]
+fn e2e_logic_behind_the_inputs_is_up_to_date_at_each_rising_edge() {
+    for (edge, code_coverage) in [("clk", false), ("clk", true), ("gated", false)] {
+        let design = format!(
+            "module late (input logic clk, en, input logic [7:0] d, output logic [7:0] q, sum);
+               wire gated = clk & en;
+               assign sum = d + 8'd1;
+               always_ff @(posedge {edge}) q <= sum;
+             endmodule"
+        );
+        let mut env = environment(&design, Variant { waves: None, code_coverage });
+        env.add_clock("clk", &ClockConfig::default()).unwrap();
+        env.tie("en", 1u8).unwrap();
+        let ([d, q], run) = (["d", "q"].map(|pin| env.pin(pin).unwrap()), env.run().clone());
+        env.run().spawn(async move {
+            for value in 0..50 {
+                // A bare pin is written at once, so this comes just before the edge.
+                run.tick().await;
+                d.put(value);
+                run.tick().await;
+                run.check_eq("q", q.get(), value + 1);
+            }
+            Ok(())
+        });
+        let outcome = env.simulate().unwrap();
+        assert_eq!((outcome.failure, outcome.checks), (None, 50), "{edge}");
+    }
+}
+
+#[test]
+fn e2e_a_clock_toggles_in_code_coverage() {
+    let project = Project::new();
+    project.write("probe.sv", DESIGN);
+    project.write("bench.toml", format!("{BENCH}clock.a = {{}}\nreset.rst = {{}}"));
+    project.run(["regress", "bench.toml", "--seeds", "1", "--code-coverage"]).exits(0);
+    let results = pinwright::regress::Results::load(&project.path("pinwright-out")).unwrap();
+    let toggles = |signal: &str| {
+        let points = results.benches[0].code.iter().flat_map(|code| code.points());
+        let own = points.filter(|(_, point)| point.name.split(':').next() == Some(signal));
+        own.map(|(_, point)| point.hits > 0).reduce(|a, b| a && b)
+    };
+    assert_eq!([toggles("a"), toggles("b")], [Some(true), Some(false)]);
 }

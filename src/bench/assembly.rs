@@ -118,7 +118,7 @@ impl<'a> Assembly<'a> {
                 |cause| Err(Error::input(cause).key("resets").key(&self.test.name).key("test"));
             if self.test.directed {
                 return refuse("this test has no random traffic to reset");
-            } else if !self.file.reset.values().any(|reset| reset.mid_traffic) {
+            } else if !self.env.can_reset_in_traffic() {
                 return refuse("the bench has no reset that may come in mid-traffic");
             }
         }

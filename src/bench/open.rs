@@ -13,7 +13,7 @@ use super::areas::AREAS;
 use super::{BenchFile, RustBench, TestConfig, bundled, bundled_names};
 use crate::base::{Context, Error, Result, Source, lookup};
 use crate::ral::RegisterMap;
-use crate::sim::{self, Design, Library, Variant};
+use crate::sim::{self, Design, Library, Variant, has_driver};
 
 /// Which bench to open and what the command line changes in it. Run records store it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -185,6 +185,15 @@ impl Bench {
             bench.read_register_map().map_err(|error| bench.source.locate(error))?;
         bench.tests = bench.find_tests().map_err(|error| bench.source.locate(error))?;
         Ok(bench)
+    }
+
+    /// Whether it drives a reset that may come in mid-traffic.
+    pub(crate) fn can_reset_in_traffic(&self) -> bool {
+        let direction = |pin: &String| self.library.port(pin).ok().map(|port| port.direction);
+        self.file.reset.iter().any(|(name, reset)| {
+            let pins = reset.pin.as_deref().unwrap_or(std::slice::from_ref(name));
+            reset.mid_traffic && has_driver(pins.iter().filter_map(direction))
+        })
     }
 
     /// The test called `name`.

@@ -1,4 +1,4 @@
-//! Clock generators.
+//! Clocks: the driver that makes their edges, and the monitor that says which reached the pin.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -82,7 +82,10 @@ pub(super) struct Clock {
     pub stopped: bool,
     /// Whether random gating holds the clock, and for how many more cycles that stays so.
     gate: (bool, u64),
+    /// The level that the driver last gave it.
     high: bool,
+    /// The level of its first pin when the design was last evaluated.
+    seen_high: bool,
 }
 
 impl Clock {
@@ -106,7 +109,8 @@ impl Clock {
             let limit = high_time.min(low_time) / 2;
             return Err(error.help(format!("keep it below {limit}")).key("jitter"));
         }
-        let pins = one_bit_inputs(name, config.pin.as_deref(), model).key("pin")?;
+        let pins = one_bit_pins(name, config.pin.as_deref(), model).key("pin")?;
+        pins.iter().try_for_each(|pin| pin.set(false)).key("pin")?;
         Ok(Self {
             name: name.to_owned(),
             wires: pins.iter().map(|pin| pin.wire(false)).collect(),
@@ -122,6 +126,7 @@ impl Clock {
             stopped: false,
             gate: (true, 0),
             high: false,
+            seen_high: false,
         })
     }
 
@@ -144,14 +149,33 @@ impl Clock {
     }
 
     #[inline]
-    pub fn put(&mut self, high: bool) {
-        self.high = high;
+    pub fn put(&self, high: bool) {
         self.wires.iter().for_each(|wire| wire.drive(high));
+    }
+
+    /// Whether its pin falls in this step, and whether it rises, given what the driver `meant`. A
+    /// sequence may drive the pin too. Its rise is put off until the other pins have been sampled.
+    #[inline]
+    pub fn observe(&mut self, meant: (bool, bool)) -> (bool, bool) {
+        let Some(wire) = self.wires.first() else { return meant };
+        let (was_high, is_high) = (self.seen_high, wire.get());
+        if is_high && !was_high {
+            self.put(false);
+        }
+        self.seen_high &= is_high;
+        (was_high && !is_high, if is_high { !was_high } else { meant.1 })
+    }
+
+    /// Notes the level that the design is about to see.
+    #[inline]
+    pub fn note_level(&mut self) {
+        self.seen_high = self.wires.first().is_some_and(Wire::get);
     }
 
     /// Schedules the fall that follows a whole regular cycle, which ended with a rise at `now`.
     #[inline]
     pub fn skip_to_fall_after(&mut self, now: Time) {
+        self.high = true;
         self.next = now + self.high_time;
         self.ideal = self.next;
     }
@@ -163,7 +187,8 @@ impl Clock {
         self.ideal += if rising { self.high_time } else { self.low_time };
         let offset = Time::ps(self.draw.range(0, self.jitter.as_ps() * 2));
         self.next = self.ideal + offset - self.jitter;
-        if rising { !self.gated() && !self.stopped } else { self.high }
+        let level = rising && !self.gated() && !self.stopped;
+        std::mem::replace(&mut self.high, level) != level
     }
 
     fn gated(&mut self) -> bool {
@@ -178,7 +203,7 @@ impl Clock {
 }
 
 /// The pins of a clock or reset: those listed, or else the one that shares its name.
-pub(super) fn one_bit_inputs(
+pub(super) fn one_bit_pins(
     name: &str,
     listed: Option<&[String]>,
     model: &Model,
@@ -189,7 +214,7 @@ pub(super) fn one_bit_inputs(
             let error = Error::input(format!("`{name}` has {} bits, not one", pin.width()));
             return Err(error.help(format!("list its bits: pin = [\"{name}[0]\", \"{name}[1]\"]")));
         }
-        pin.set(false).map(|()| pin)
+        Ok(pin)
     };
     listed.unwrap_or(&[name.to_owned()]).iter().map(resolve).collect()
 }

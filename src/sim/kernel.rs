@@ -1,7 +1,8 @@
 //! Moves a model through time, over clock edges and its own `#` delays.
 //!
-//! One step is [`Kernel::advance`], drive, [`Kernel::settle`], sample, [`Kernel::rise`]. Inputs are
-//! driven while clocks fall and are sampled before clocks rise, so the two never race.
+//! One step is [`Kernel::advance`], drive, [`Kernel::observe`], [`Kernel::settle`], sample and
+//! [`Kernel::rise`]. Inputs are driven while clocks fall and are sampled before clocks rise, so the
+//! two never race.
 
 use std::ops::Range;
 
@@ -39,6 +40,14 @@ pub(crate) struct Beat {
     wire: Wire,
     high_ps: u64,
     low_ps: u64,
+}
+
+impl Beat {
+    /// Whether its pin is high.
+    #[inline(always)]
+    pub fn is_high(&self) -> bool {
+        self.wire.get()
+    }
 }
 
 pub(crate) struct Kernel {
@@ -174,6 +183,11 @@ impl Kernel {
         self.model.eval_edge(self.now, self.clocks_feed_logic)
     }
 
+    /// Lets [`Kernel::observe`] and the rest end a cycle that [`Kernel::fall_on`] began.
+    pub fn leave_beat(&mut self, beat: &Beat) {
+        (self.rest_of_step, self.unsettled) = (Time::ps(beat.low_ps), true);
+    }
+
     #[inline]
     pub fn end_beat(&mut self, _: Beat) {
         self.clocks[0].skip_to_fall_after(self.now);
@@ -220,26 +234,46 @@ impl Kernel {
         edges
     }
 
-    /// Lets the model respond to what was driven, and moves to the instant of sampling.
+    /// The edges that the clocks' pins make in this step, given those that their drivers `meant`.
+    #[inline]
+    pub fn observe(&mut self, meant: Edges) -> Edges {
+        let mut seen = Edges::default();
+        for (index, clock) in self.clocks.iter_mut().enumerate() {
+            let bit = ClockId(index).bit();
+            let (falls, rises) = clock.observe((meant.falling & bit != 0, meant.rising & bit != 0));
+            seen.falling |= if falls { bit } else { 0 };
+            seen.rising |= if rises { bit } else { 0 };
+        }
+        self.unsettled |= seen.falling != 0;
+        seen
+    }
+
+    /// Lets the model respond to what was driven.
     #[inline(always)]
     pub fn settle(&mut self, edges: Edges) -> Result<(), Stop> {
-        if self.unsettled {
-            self.eval(Moment::Settled, edges.rising == 0 || self.rest_of_step != Time::ZERO)?;
+        if !self.unsettled {
+            return Ok(());
         }
+        self.eval(Moment::Settled, edges.rising == 0 || self.rest_of_step != Time::ZERO)
+    }
+
+    /// Moves to the instant of sampling.
+    #[inline(always)]
+    pub fn approach(&mut self, edges: Edges) {
         self.now += self.rest_of_step;
         if self.now >= self.watched_from && edges.rising != 0 {
             self.show(Moment::Sampled, false);
         }
-        Ok(())
     }
 
     /// Raises the clocks that rise in this step.
     #[inline(always)]
     pub fn rise(&mut self, edges: Edges) -> Result<(), Stop> {
-        let mut rising = edges.rising;
-        while rising != 0 {
-            self.clocks[rising.trailing_zeros() as usize].put(true);
-            rising &= rising - 1;
+        for (index, clock) in self.clocks.iter_mut().enumerate() {
+            if edges.rising & ClockId(index).bit() != 0 {
+                clock.put(true);
+            }
+            clock.note_level();
         }
         let result = self.model.eval_edge(self.now, self.clocks_feed_logic);
         self.evaluated(result, Moment::Risen, true)

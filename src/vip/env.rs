@@ -122,7 +122,7 @@ impl Env {
         self.kernel.clock_pins(clock)
     }
 
-    /// The pins that resets drive.
+    /// The pins of the resets.
     pub fn reset_pins(&self) -> impl Iterator<Item = &Pin> {
         self.resets.lines.iter().flat_map(Reset::pins)
     }
@@ -130,13 +130,18 @@ impl Env {
     /// Adds a reset, which is asserted at power-on.
     pub fn add_reset(&mut self, name: &str, config: &ResetConfig) -> Result<()> {
         let clock = self.clock(config.clock.as_deref()).key("clock")?;
-        self.resets.lines.push(Reset::new(name, config, clock, &self.kernel.model)?);
+        self.resets.add(Reset::new(name, config, clock, &self.kernel.model)?);
         Ok(())
+    }
+
+    /// Whether it drives a reset that may come in mid-traffic.
+    pub(crate) fn can_reset_in_traffic(&self) -> bool {
+        self.resets.can_reset_in_traffic()
     }
 
     /// Resets the design at random times during the random traffic, if it has a reset for that.
     pub fn reset_at_random(&mut self) {
-        if self.resets.can_reset_in_traffic() {
+        if self.can_reset_in_traffic() {
             self.resets.random = Some(self.run().choices().stream("reset"));
         }
     }

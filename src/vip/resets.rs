@@ -1,14 +1,22 @@
 //! Takes the design through power-on reset and resets in mid-traffic.
+//!
+//! What the checkers learn of a reset comes from its pins, whoever drives them.
 
 use std::collections::BTreeSet;
 
 use super::{Cx, Run};
 use crate::base::{Stream, Time};
-use crate::sim::{ClockId, Kernel, Reset, ResetConfig};
+use crate::sim::{ClockId, Kernel, Reset, ResetConfig, Wire};
 
 /// Sets of clocks are bit masks.
 pub(super) struct Resets {
     pub lines: Vec<Reset>,
+    /// The pins of all lines.
+    wires: Vec<Wire>,
+    /// Whether the design makes some line.
+    pub any_made: bool,
+    /// For each line, the edges for which it was, or is to be, asserted.
+    lengths: Vec<u64>,
     /// Each clock's count of edges when the resets were last asserted.
     baseline: Vec<u64>,
     /// The clocks whose channels and components run.
@@ -28,6 +36,9 @@ impl Resets {
     pub fn new() -> Self {
         Self {
             lines: Vec::new(),
+            wires: Vec::new(),
+            any_made: false,
+            lengths: Vec::new(),
             baseline: Vec::new(),
             live: 0,
             driven: 0,
@@ -38,29 +49,78 @@ impl Resets {
         }
     }
 
+    pub fn add(&mut self, line: Reset) {
+        self.wires.extend_from_slice(line.wires());
+        self.any_made |= !line.is_driven();
+        self.lines.push(line);
+    }
+
     pub fn can_reset_in_traffic(&self) -> bool {
-        self.lines.iter().any(|line| line.config.mid_traffic)
+        !self.turns().is_empty()
     }
 
     /// What takes turns in mid-traffic: the resets together (`None`), and each flush by itself.
     fn turns(&self) -> Vec<Option<usize>> {
-        let lines = self.lines.iter().enumerate().filter(|(_, line)| line.config.mid_traffic);
+        let lines = self.lines.iter().enumerate().filter(|(_, line)| comes_in_traffic(line));
         let turns = lines.map(|(at, line)| line.config.flush.then_some(at));
         Vec::from_iter(BTreeSet::from_iter(turns))
     }
 
-    /// Asserts every reset, or after power-on the lines whose turn it is.
-    pub fn assert(&mut self, kernel: &Kernel, run: &Run, power_on: bool) {
-        let is_random = !power_on && !run.0.reset_wanted.get();
-        let turn = if is_random { run.resets() as usize } else { 0 };
-        let turns = self.turns();
-        let flush = turns.get(turn % turns.len().max(1)).filter(|_| !power_on).copied().flatten();
-        for (at, line) in self.lines.iter_mut().enumerate() {
-            let resets = !line.config.flush && (power_on || line.config.mid_traffic);
-            line.put(flush.map_or(resets, |flush| flush == at));
+    /// Asserts every reset.
+    pub fn power_on(&mut self, kernel: &Kernel, run: &Run) {
+        for line in &mut self.lines {
+            line.hold(!line.config.flush);
+            line.observe();
         }
+        self.begin(kernel, run);
+    }
+
+    /// Asserts the lines whose turn it is.
+    pub fn assert_in_traffic(&mut self, run: &Run) {
+        let turn = if run.0.reset_wanted.take() { 0 } else { run.resets() as usize };
+        let turns = self.turns();
+        let flush = turns.get(turn % turns.len().max(1)).copied().flatten();
+        for (at, line) in self.lines.iter_mut().enumerate() {
+            let resets = !line.config.flush && line.config.mid_traffic;
+            line.hold(flush.map_or(resets, |flush| flush == at));
+        }
+        self.due = Time::NEVER;
+    }
+
+    /// Whether some pin is active now.
+    #[inline(always)]
+    pub fn any_active(&self) -> bool {
+        self.wires.iter().any(Wire::get)
+    }
+
+    /// Reads the pins and logs what has changed. Says whether a reset has begun.
+    #[inline]
+    pub fn observe(&mut self, kernel: &Kernel, run: &Run) -> bool {
+        (!self.steady || self.any_active() || self.lines.iter().any(Reset::is_held))
+            && self.observe_lines(kernel, run)
+    }
+
+    fn observe_lines(&mut self, kernel: &Kernel, run: &Run) -> bool {
+        let was_in_reset = self.lines.iter().any(Reset::is_asserted);
+        let edges = self.edges_made(kernel, run);
+        for (line, length) in self.lines.iter_mut().zip(&mut self.lengths) {
+            if observe_line(line, kernel.now(), run, !was_in_reset) && !line.is_held() {
+                *length = edges;
+            }
+        }
+        let begins = !was_in_reset && self.lines.iter().any(Reset::is_asserted);
+        if begins {
+            self.begin(kernel, run);
+        }
+        self.live = !self.held_clocks(kernel);
+        self.fresh |= !self.live;
+        begins
+    }
+
+    fn begin(&mut self, kernel: &Kernel, run: &Run) {
         self.baseline = kernel.clocks().map(|clock| run.edges(clock)).collect();
-        self.fresh = kernel.clocks().filter(|&c| self.holds(c)).fold(0, |set, c| set | c.bit());
+        self.lengths = self.lines.iter().map(|line| line.config.cycles.into()).collect();
+        self.fresh = self.held_clocks(kernel);
         (self.live, self.driven, self.steady, self.due) = (!self.fresh, 0, false, Time::NEVER);
         run.0.in_reset.set(self.lines.iter().any(Reset::is_asserted));
     }
@@ -71,8 +131,10 @@ impl Resets {
         self.lines.iter().filter(move |line| !has_own || line.clock == clock)
     }
 
-    fn holds(&self, clock: ClockId) -> bool {
-        self.domain(clock).any(Reset::is_asserted)
+    /// The clocks whose domains are in reset.
+    fn held_clocks(&self, kernel: &Kernel) -> u64 {
+        let held = kernel.clocks().filter(|&clock| self.domain(clock).any(Reset::is_asserted));
+        held.fold(0, |set, clock| set | clock.bit())
     }
 
     /// The edges that the slowest running clock has made since the resets were asserted.
@@ -88,21 +150,23 @@ impl Resets {
         if self.lines.iter().all(reached) {
             kernel.model.set_checks_armed(true);
         }
-        for line in &mut self.lines {
+        for line in self.lines.iter_mut().filter(|line| line.is_held()) {
             if falling & line.clock.bit() != 0 && edges >= line.config.cycles.into() {
-                line.put(false);
+                line.hold(false);
+                observe_line(line, kernel.now(), run, false);
             }
         }
-        self.live = kernel.clocks().filter(|&c| !self.holds(c)).fold(0, |set, c| set | c.bit());
-        let settles = |line: &Reset| {
-            let ResetConfig { cycles, settle, .. } = line.config;
-            settle > 0 && edges < u64::from(cycles) + u64::from(settle)
+        self.live = !self.held_clocks(kernel);
+        let waits = |(line, length): (&Reset, &u64)| {
+            let ResetConfig { settle, .. } = line.config;
+            line.is_asserted() || settle > 0 && edges < length + u64::from(settle)
         };
-        if !self.lines.iter().any(|line| line.is_asserted() || settles(line)) {
+        if !self.lines.iter().zip(&self.lengths).any(waits) {
             run.0.in_reset.set(false);
             self.driven = self.live & !self.fresh;
             if self.fresh & !run.0.stopped_clocks.get() == 0 {
                 (self.steady, self.driven) = (true, self.live);
+                kernel.model.set_checks_armed(true);
                 self.schedule(kernel, run);
             }
         }
@@ -133,10 +197,24 @@ impl Resets {
         let period = kernel.period(ClockId::default());
         let within_cycle = Time::ps(draw.below(period.as_ps()));
         if run.cycle() + gap < cycles - cycles / 8 {
-            let mut lines = self.lines.iter().filter(|line| line.config.mid_traffic);
+            let mut lines = self.lines.iter().filter(|line| comes_in_traffic(line));
             let any_instant = lines.all(|line| line.config.asynchronous);
             self.due = kernel.next_fall() + period * gap;
             self.due += if any_instant { within_cycle } else { Time::ZERO };
         }
     }
+}
+
+fn comes_in_traffic(line: &Reset) -> bool {
+    line.config.mid_traffic && line.is_driven()
+}
+
+/// Says whether the line has changed, and logs that unless it is part of power-on.
+fn observe_line(line: &mut Reset, now: Time, run: &Run, may_begin: bool) -> bool {
+    let changed = line.observe();
+    if changed && (may_begin || run.resets() > 0) {
+        let change = if line.is_asserted() { "asserted" } else { "released" };
+        run.log_at(now, "reset", || format!("{} {change}", line.name));
+    }
+    changed
 }

@@ -217,14 +217,20 @@ impl Run {
     /// Adds a line to the transaction log. `text` is called only if the log is being kept.
     #[inline]
     pub fn log(&self, source: &str, text: impl FnOnce() -> String) {
-        if self.is_logging() {
-            self.keep_log_entry(source, text());
+        self.log_at(self.now(), source, text);
+    }
+
+    /// As [`Run::log`], for what happens between the rising edges.
+    #[inline]
+    pub(super) fn log_at(&self, time: Time, source: &str, text: impl FnOnce() -> String) {
+        if time >= self.0.log_from.get() {
+            self.keep_log_entry(time, source, text());
         }
     }
 
     #[cold]
-    fn keep_log_entry(&self, source: &str, text: String) {
-        let entry = LogEntry { time: self.now(), cycle: self.cycle(), source: source.into(), text };
+    fn keep_log_entry(&self, time: Time, source: &str, text: String) {
+        let entry = LogEntry { time, cycle: self.cycle(), source: source.into(), text };
         self.0.log.borrow_mut().iter_mut().for_each(|sink| sink(entry.clone()));
     }
 

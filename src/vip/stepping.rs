@@ -2,7 +2,7 @@
 
 use super::supervisor::Verdict;
 use super::{Channel, Env};
-use crate::base::Time;
+use crate::base::{Error, Time};
 use crate::sim::{Beat, Edges, Moment, Stop};
 
 impl Env {
@@ -21,7 +21,11 @@ impl Env {
                 stopped_clocks = run.stopped_clocks.get();
                 self.kernel.stop_clocks(stopped_clocks);
             }
-            if run.reset_wanted.get() && self.resets.steady {
+            if run.reset_wanted.get() && !self.resets.can_reset_in_traffic() {
+                let cause = "a sequence asks for a reset, but the bench drives none in mid-traffic";
+                self.cx.abort(Error::input(cause));
+                continue;
+            } else if run.reset_wanted.get() && self.resets.steady {
                 self.resets.due = self.resets.due.min(self.kernel.next_fall());
             }
             let (components, reset_due) = (&self.components, self.resets.due != Time::NEVER);
@@ -44,7 +48,8 @@ impl Env {
     fn steps(&mut self, mut count: u32) -> Result<(), Stop> {
         loop {
             let mut taken = 0;
-            if let Some(beat) = self.kernel.beat().filter(|_| self.resets.steady) {
+            let is_steady = self.resets.steady && !self.resets.any_made;
+            if let Some(beat) = self.kernel.beat().filter(|_| is_steady) {
                 taken = count - self.steady_cycles(&beat, count)?;
                 self.kernel.end_beat(beat);
             }
@@ -70,6 +75,10 @@ impl Env {
             count -= 1;
             self.kernel.fall_on(beat);
             self.drive::<true>(Edges::CYCLE.falling);
+            if beat.is_high() | self.resets.any_active() {
+                self.kernel.leave_beat(beat);
+                return self.end_step(Edges::CYCLE).map(|()| count);
+            }
             self.kernel.settle_on(beat)?;
             if self.sample::<true>(Edges::CYCLE.rising) {
                 last_start = self.kernel.last_start(beat, self.alarm());
@@ -93,7 +102,7 @@ impl Env {
         // The model first settles out of reset, so that asynchronous resets see an edge even
         // where their clock never runs.
         self.kernel.eval(Moment::Settled, false)?;
-        self.resets.assert(&self.kernel, &self.cx, true);
+        self.resets.power_on(&self.kernel, &self.cx);
         self.kernel.eval(Moment::Settled, true)
     }
 
@@ -109,12 +118,41 @@ impl Env {
             self.resets.before_drive(edges.falling, &mut self.kernel, &self.cx);
         }
         self.drive::<false>(edges.falling);
+        self.end_step(edges)
+    }
+
+    /// All that follows the drive. From here on only the edges and resets on the pins count, and not
+    /// those that the drivers `meant`.
+    #[inline(never)]
+    fn end_step(&mut self, meant: Edges) -> Result<(), Stop> {
+        let edges = self.kernel.observe(meant);
+        if edges.falling & !meant.falling != 0 {
+            self.drive::<false>(edges.falling & !meant.falling);
+        }
+        self.observe_resets();
         self.kernel.settle(edges)?;
+        if self.resets.any_made && self.observe_resets() {
+            self.kernel.eval(Moment::Settled, false)?;
+        }
+        self.kernel.approach(edges);
         if edges.rising == 0 {
             return Ok(());
         }
         self.sample::<false>(edges.rising);
         self.kernel.rise(edges)
+    }
+
+    /// Tells the channels and components of a reset that has begun, and says whether one has.
+    #[inline]
+    fn observe_resets(&mut self) -> bool {
+        let begins = self.resets.observe(&self.kernel, &self.cx);
+        if begins {
+            self.cx.set_time(self.kernel.now());
+            self.cx.run.0.resets.set(self.cx.resets() + 1);
+            self.cx.channels.iter_mut().for_each(Channel::restart);
+            self.components.iter_mut().for_each(|(_, component)| component.reset(&mut self.cx));
+        }
+        begins
     }
 
     /// `STEADY` says that this is a whole cycle of the only clock, out of reset, so that everything
@@ -175,12 +213,8 @@ impl Env {
         self.cx.set_time(now);
         self.signals.wait_for(u64::MAX);
         if now >= self.resets.due {
-            self.cx.log("reset", || "asserted".into());
-            self.resets.assert(&self.kernel, &self.cx, false);
-            self.cx.run.0.reset_wanted.set(false);
-            self.cx.run.0.resets.set(self.cx.resets() + 1);
-            self.cx.channels.iter_mut().for_each(Channel::restart);
-            self.components.iter_mut().for_each(|(_, component)| component.reset(&mut self.cx));
+            self.resets.assert_in_traffic(&self.cx);
+            self.observe_resets();
         }
         self.cx.wake_timers();
         self.resume_sequences();

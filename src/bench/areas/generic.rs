@@ -21,7 +21,7 @@ fn tests(bench: &Bench, earlier: &[Test]) -> Result<Vec<Test>> {
         return Ok(Vec::new());
     }
     let mut tests = vec![Test::random("traffic", "hostile random traffic")];
-    if bench.file.reset.values().any(|reset| reset.mid_traffic) {
+    if bench.can_reset_in_traffic() {
         tests.push(Test::random("resets", "the same, with resets in mid-traffic").with_resets());
     }
     Ok(tests)

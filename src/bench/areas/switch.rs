@@ -130,7 +130,7 @@ impl Fixture for Switch {
 
 fn tests(bench: &Bench, _: &[Test]) -> Result<Vec<Test>> {
     let Some(config) = &bench.file.switch else { return Ok(Vec::new()) };
-    let resettable = bench.file.reset.values().any(|reset| reset.mid_traffic);
+    let resettable = bench.can_reset_in_traffic();
     let all = SwitchTest::all(&config.features(bench).key("switch")?, config.managed);
     let test = |test: SwitchTest| Test {
         directed: !test.random,
