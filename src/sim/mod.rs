@@ -13,6 +13,7 @@ mod scheduler;
 mod signal;
 mod stdio;
 mod stop;
+mod tasks;
 mod wire;
 
 pub use clock::{ClockConfig, ClockId, Gating};

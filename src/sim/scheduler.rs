@@ -1,68 +1,52 @@
-//! Runs `async` sequences on one thread, always in the order in which they were spawned.
+//! Simulated time, and the ways in which `async` sequences wait for it and for each other.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::future::poll_fn;
 use std::rc::Rc;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::task::{Context, Poll, Wake, Waker};
+use std::task::{Poll, Waker};
 
 use futures_lite::future::{BoxedLocal, or};
 
 use super::ClockId;
+use super::tasks::Tasks;
 use crate::base::Time;
 
 /// The clock of simulated time, and the tasks that wait on it.
 pub struct Scheduler {
     now: Cell<Time>,
-    edges: [Cell<u64>; ClockId::LIMIT],
-    /// Tasks that wait for a count of edges.
-    edge_waiters: RefCell<Vec<(ClockId, u64, Waker)>>,
+    edges: [EdgeCount; ClockId::LIMIT],
     /// Tasks that wait for a time, in the order in which they asked.
     timers: RefCell<BTreeMap<(Time, u64), Waker>>,
     timers_made: Cell<u64>,
     alarm: Cell<Time>,
-    tasks: RefCell<Vec<Running>>,
-    spawned: RefCell<Vec<Running>>,
-    any_woken: Arc<AtomicBool>,
+    /// The wakers that the last edges used. Tasks that wait again at once need no clone of theirs.
+    spare_wakers: RefCell<Vec<Waker>>,
+    tasks: Tasks,
 }
 
-struct Running {
-    future: BoxedLocal<()>,
-    flag: Arc<Flag>,
-    waker: Waker,
-}
-
-/// `Waker` must be thread-safe, which is the only reason for the atomics.
-struct Flag {
-    woken: AtomicBool,
-    any_woken: Arc<AtomicBool>,
-}
-
-impl Wake for Flag {
-    fn wake(self: Arc<Self>) {
-        self.wake_by_ref();
-    }
-
-    fn wake_by_ref(self: &Arc<Self>) {
-        self.woken.store(true, Relaxed);
-        self.any_woken.store(true, Relaxed);
-    }
+/// The rising edges of one clock.
+struct EdgeCount {
+    count: Cell<u64>,
+    /// Each waiting task with the count that it waits for, the soonest last.
+    waiters: RefCell<Vec<(u64, Waker)>>,
+    soonest: Cell<u64>,
 }
 
 impl Scheduler {
     pub(crate) fn new() -> Self {
         Self {
             now: Cell::default(),
-            edges: [const { Cell::new(0) }; ClockId::LIMIT],
-            edge_waiters: RefCell::default(),
+            edges: std::array::from_fn(|_| EdgeCount {
+                count: Cell::new(0),
+                waiters: RefCell::default(),
+                soonest: Cell::new(u64::MAX),
+            }),
             timers: RefCell::default(),
             timers_made: Cell::new(0),
             alarm: Cell::new(Time::NEVER),
-            tasks: RefCell::default(),
-            spawned: RefCell::default(),
-            any_woken: Arc::default(),
+            spare_wakers: RefCell::default(),
+            tasks: Tasks::default(),
         }
     }
 
@@ -75,13 +59,13 @@ impl Scheduler {
     /// How many rising edges `clock` has made, counting one that is being sampled.
     #[inline]
     pub fn edges(&self, clock: ClockId) -> u64 {
-        self.edges[clock.0 % ClockId::LIMIT].get()
+        self.edges[clock.0 % ClockId::LIMIT].count.get()
     }
 
     /// How many rising edges the first clock has made.
     #[inline]
     pub fn cycle(&self) -> u64 {
-        self.edges[0].get()
+        self.edges[0].count.get()
     }
 
     /// Waits for the next rising edge of `clock`. Pins then read as the design's flip-flops see
@@ -101,10 +85,24 @@ impl Scheduler {
                 return Poll::Ready(());
             }
             if !std::mem::replace(&mut registered, true) {
-                self.edge_waiters.borrow_mut().push((clock, target, cx.waker().clone()));
+                self.wake_at(clock, target, cx.waker());
             }
             Poll::Pending
         })
+    }
+
+    #[inline]
+    fn wake_at(&self, clock: ClockId, target: u64, waker: &Waker) {
+        let spare = self.spare_wakers.borrow_mut().pop_if(|spare| spare.will_wake(waker));
+        let waiter = (target, spare.unwrap_or_else(|| waker.clone()));
+        let EdgeCount { waiters, soonest, .. } = &self.edges[clock.0 % ClockId::LIMIT];
+        let waiters = &mut *waiters.borrow_mut();
+        if target <= soonest.get() {
+            soonest.set(target);
+            waiters.push(waiter);
+        } else {
+            waiters.insert(waiters.partition_point(|later| later.0 >= target), waiter);
+        }
     }
 
     /// Waits for a span of simulated time. What the task then sets is driven at once, before any
@@ -133,10 +131,7 @@ impl Scheduler {
     }
 
     pub(crate) fn start(&self, future: BoxedLocal<()>) {
-        let flag = Arc::new(Flag { woken: false.into(), any_woken: self.any_woken.clone() });
-        let waker = Waker::from(flag.clone());
-        waker.wake_by_ref();
-        self.spawned.borrow_mut().push(Running { future, flag, waker });
+        self.tasks.start(future);
     }
 
     /// The time of the first timer.
@@ -147,7 +142,8 @@ impl Scheduler {
 
     /// Whether time alone will wake some task.
     pub(crate) fn has_sleepers(&self) -> bool {
-        !self.timers.borrow().is_empty() || !self.edge_waiters.borrow().is_empty()
+        !self.timers.borrow().is_empty()
+            || self.edges.iter().any(|edges| !edges.waiters.borrow().is_empty())
     }
 
     #[inline]
@@ -168,55 +164,35 @@ impl Scheduler {
     pub(crate) fn count_edges(&self, mut rising: u64) {
         while rising != 0 {
             let edges = &self.edges[rising.trailing_zeros() as usize % ClockId::LIMIT];
-            edges.set(edges.get() + 1);
+            edges.count.set(edges.count.get() + 1);
+            if edges.count.get() >= edges.soonest.get() {
+                self.wake_edge_waiters(edges);
+            }
             rising &= rising - 1;
-        }
-        if !self.edge_waiters.borrow().is_empty() {
-            self.wake_edge_waiters();
         }
     }
 
-    fn wake_edge_waiters(&self) {
-        let mut waiters = self.edge_waiters.borrow_mut();
-        let mut index = 0;
-        while let Some(&(clock, target, _)) = waiters.get(index) {
-            if self.edges(clock) >= target {
-                waiters.swap_remove(index).2.wake();
-            } else {
-                index += 1;
-            }
+    #[inline(never)]
+    fn wake_edge_waiters(&self, edges: &EdgeCount) {
+        let (waiters, spare) =
+            (&mut *edges.waiters.borrow_mut(), &mut *self.spare_wakers.borrow_mut());
+        spare.clear();
+        while let Some((_, waker)) = waiters.pop_if(|waiter| waiter.0 <= edges.count.get()) {
+            waker.wake_by_ref();
+            spare.push(waker);
         }
+        edges.soonest.set(waiters.last().map_or(u64::MAX, |waiter| waiter.0));
     }
 
     /// Polls woken tasks until none is left. Returns whether there were any.
     #[inline]
     pub(crate) fn poll(&self) -> bool {
-        let any = self.any_woken.load(Relaxed);
-        while self.any_woken.load(Relaxed) {
-            self.any_woken.store(false, Relaxed);
-            self.poll_woken();
-        }
-        any
-    }
-
-    #[inline(never)]
-    fn poll_woken(&self) {
-        let mut tasks = self.tasks.borrow_mut();
-        if !self.spawned.borrow().is_empty() {
-            tasks.append(&mut self.spawned.borrow_mut());
-        }
-        tasks.retain_mut(|task| {
-            if !task.flag.woken.load(Relaxed) {
-                return true;
-            }
-            task.flag.woken.store(false, Relaxed);
-            task.future.as_mut().poll(&mut Context::from_waker(&task.waker)).is_pending()
-        });
+        self.tasks.poll()
     }
 
     /// Drops every task. They hold the run that holds them, so nothing else would.
     pub(crate) fn shut_down(&self) {
-        drop((self.tasks.take(), self.spawned.take()));
+        self.tasks.clear();
     }
 }
 

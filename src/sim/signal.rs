@@ -126,6 +126,14 @@ impl Signals {
         }
     }
 
+    /// As [`Signals::drive`], where there is only one clock.
+    #[inline(always)]
+    pub fn drive_all(&self) {
+        let writes = &mut *self.queue.writes.borrow_mut();
+        writes.iter().for_each(|write| self.words[write.word].drive(write.value));
+        writes.clear();
+    }
+
     /// Drives the writes that were made between edges.
     pub fn drive_untimed(&self) {
         self.drive_where(|due| due == u64::MAX);

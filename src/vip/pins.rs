@@ -161,7 +161,7 @@ impl<T: Value> Input<T> {
         run.digest(value.low());
         let driven = if T::BITS <= 64 { signal.set(value.low()) } else { signal.set_bits(value) };
         if let Err(error) = driven {
-            run.fail("SEQUENCE", format!("{}: {}", Location::caller(), error.message()));
+            refuse(run, &error, Location::caller());
         }
     }
 
@@ -175,6 +175,11 @@ impl<T: Value> Input<T> {
     pub fn width(&self) -> u32 {
         self.0.width()
     }
+}
+
+#[cold]
+fn refuse(run: &Run, error: &Error, place: &Location) {
+    run.fail("SEQUENCE", format!("{place}: {}", error.message()));
 }
 
 /// An array of pins, indexed as the RTL declares it. A packed one dereferences to the whole pin.

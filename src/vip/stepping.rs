@@ -167,7 +167,7 @@ impl Env {
                 channel.drive();
             }
         }
-        self.signals.drive(falling);
+        if STEADY { self.signals.drive_all() } else { self.signals.drive(falling) }
     }
 
     /// Samples the channels, steps the components and resumes sequences. Says whether any ran.

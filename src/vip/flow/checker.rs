@@ -103,9 +103,8 @@ impl Checker {
     fn expect(&mut self, lane: u64, outputs: Range<usize>, record: &[u64]) {
         let key = self.key_of(record);
         for output in outputs {
-            let board = &mut self.matcher.board;
             let expected = (Record::from_slice(record), self.outputs[output].stamp);
-            board.expect(board.comparer.group(key, output) + lane, expected);
+            self.matcher.expect(key, [lane, output as u64], expected);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Matches the records of outputs with those predicted, when several inputs could explain one.
 
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::record::Record;
 use crate::base::Error;
@@ -35,6 +35,12 @@ impl Records {
     pub fn group(&self, key: u64, output: usize) -> u64 {
         (key * self.outputs.len() as u64 + output as u64) * self.inputs.len() as u64
     }
+
+    /// The output of a lane or a group.
+    #[inline]
+    fn output_of(&self, lane: u64) -> usize {
+        lane as usize / self.inputs.len() % self.outputs.len()
+    }
 }
 
 impl Comparer for Records {
@@ -61,15 +67,15 @@ impl Comparer for Records {
     fn describe_key(&self, lane: u64) -> String {
         let (inputs, outputs) = (self.inputs.len() as u64, self.outputs.len() as u64);
         let input = &self.inputs[(lane % inputs) as usize];
-        let output = &self.outputs[(lane / inputs % outputs) as usize];
+        let output = &self.outputs[self.output_of(lane)];
         let key = self.key.as_ref().map(|key| format!(", {key} = {:#x}", lane / inputs / outputs));
         format!("{input} to {output}{}", key.unwrap_or_default())
     }
 }
 
 /// One explanation of what an output has shown: how many predictions of each input it used up, and
-/// the input whose frame it is in the middle of.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+/// the input whose frame it is in the middle of. Inputs go by their positions in its feeders.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Reading {
     taken: SmallVec<[u32; 8]>,
     within: Option<usize>,
@@ -83,13 +89,26 @@ pub(super) struct Matcher {
     /// fail a correct design later. So each group keeps every reading that still fits.
     groups: FxHashMap<u64, Vec<Reading>>,
     next: Vec<Reading>,
+    /// For each output, the inputs that have had predictions for it. Only they can explain it.
+    feeders: Vec<Vec<u64>>,
     /// The observations that are not yet charged to an input.
     undecided: usize,
 }
 
 impl Matcher {
     pub fn new(board: Scoreboard<Records>, last: Option<Field>) -> Self {
-        Self { board, last, groups: FxHashMap::default(), next: Vec::new(), undecided: 0 }
+        let feeders = vec![Vec::new(); board.comparer.outputs.len()];
+        Self { board, last, groups: FxHashMap::default(), next: Vec::new(), feeders, undecided: 0 }
+    }
+
+    /// Predicts a record with this key, for an output and from an input.
+    #[inline(always)]
+    pub fn expect(&mut self, key: u64, [input, output]: [u64; 2], expected: (Record, Stamp)) {
+        let feeders = &mut self.feeders[output as usize];
+        if !feeders.contains(&input) {
+            feeders.push(input);
+        }
+        self.board.expect(self.board.comparer.group(key, output as usize) + input, expected);
     }
 
     #[inline]
@@ -107,16 +126,16 @@ impl Matcher {
     }
 
     fn observe_among_inputs(&mut self, run: &Run, group: u64, actual: &[u64]) -> Option<Stamp> {
-        let inputs = self.board.comparer.inputs.len();
-        let board = &mut self.board;
-        let start = || vec![Reading { taken: smallvec![0; inputs], within: None }];
-        let readings = self.groups.entry(group).or_insert_with(start);
+        let feeders = &self.feeders[self.board.comparer.output_of(group)];
+        let (board, inputs) = (&mut self.board, feeders.len());
+        let readings = self.groups.entry(group).or_insert_with(|| vec![Reading::default()]);
+        readings.iter_mut().for_each(|reading| reading.taken.resize(inputs, 0));
         let goes_on = self.last.is_some_and(|last| last.get(actual) == 0);
         let mut stamp = None;
         self.next.clear();
         for reading in readings.iter() {
             for input in reading.within.map_or(0..inputs, |input| input..input + 1) {
-                let expected = board.peek(group + input as u64, reading.taken[input] as usize);
+                let expected = board.peek(group + feeders[input], reading.taken[input] as usize);
                 if let Some(expected) = expected.filter(|e| board.comparer.matches(e, actual)) {
                     let mut next = Reading { within: goes_on.then_some(input), ..reading.clone() };
                     next.taken[input] += 1;
@@ -126,10 +145,10 @@ impl Matcher {
             }
         }
         if self.next.is_empty() {
-            let within = readings[0].within;
+            let within = readings[0].within.map(|input| feeders[input]..feeders[input] + 1);
+            let inputs = within.unwrap_or(0..board.comparer.inputs.len() as u64);
             self.decide(group);
-            let inputs = within.map_or(0..inputs, |input| input..input + 1);
-            self.board.observe_any(inputs.map(|input| group + input as u64), actual);
+            self.board.observe_any(inputs.map(|input| group + input), actual);
             return None;
         }
         run.count_checks(1);
@@ -146,10 +165,10 @@ impl Matcher {
         }
         std::mem::swap(readings, &mut self.next);
         self.undecided += 1;
-        for input in 0..inputs {
+        for (input, feeder) in feeders.iter().enumerate() {
             let agreed = readings.iter().map(|reading| reading.taken[input]).min().unwrap_or(0);
             readings.iter_mut().for_each(|reading| reading.taken[input] -= agreed);
-            (0..agreed).for_each(|_| board.accept(group + input as u64));
+            (0..agreed).for_each(|_| board.accept(group + feeder));
             self.undecided -= agreed as usize;
         }
         if readings.len() == 1 && !goes_on && self.groups.len() > 1024 {
@@ -160,13 +179,14 @@ impl Matcher {
 
     /// Whether `record` could come next in a group.
     pub fn could_be_next(&self, group: u64, record: &[u64]) -> bool {
-        let fits = |input: usize, position: u32| {
-            let expected = self.board.peek(group + input as u64, position as usize);
+        let feeders = &self.feeders[self.board.comparer.output_of(group)];
+        let fits = |input: u64, position: u32| {
+            let expected = self.board.peek(group + input, position as usize);
             expected.is_some_and(|expected| self.board.comparer.matches(expected, record))
         };
         match self.groups.get(&group) {
             Some(readings) => {
-                readings.iter().any(|r| r.within.is_some_and(|i| fits(i, r.taken[i])))
+                readings.iter().any(|r| r.within.is_some_and(|i| fits(feeders[i], r.taken[i])))
             }
             None => fits(0, 0),
         }
@@ -175,8 +195,9 @@ impl Matcher {
     /// Settles a group on its first reading.
     fn decide(&mut self, group: u64) {
         let readings = self.groups.remove(&group).unwrap_or_default();
-        for (lane, &taken) in (group..).zip(readings.iter().take(1).flat_map(|r| &r.taken)) {
-            (0..taken).for_each(|_| self.board.accept(lane));
+        let feeders = &self.feeders[self.board.comparer.output_of(group)];
+        for (input, &taken) in feeders.iter().zip(readings.iter().take(1).flat_map(|r| &r.taken)) {
+            (0..taken).for_each(|_| self.board.accept(group + input));
             self.undecided -= taken as usize;
         }
     }
