@@ -219,9 +219,10 @@ fn stored_results(effort: Effort) {
 fn code_coverage(effort: Effort) {
     let key = "|f=a.sv|l=12|n=3|o=if|S=12-14,16|page=v_branch/top";
     let read = |key: &str| CodeCoverage::new(&[(0, key.replace('|', "\x01").replace('=', "\x02"))]);
-    // The lines of a block are listed one by one, so only Verilator's own ranges are quick.
-    survives(effort, 300, &key.replace("12-14", "12"), |key| {
-        assert_eq!(read(&key.replace('-', "")).points().count(), 1);
+    let endless = read(&key.replace("14", "4294967295"));
+    assert_eq!(endless.files[0].points[0].lines.len(), 1 << 20);
+    survives(effort, 300, key, |key| {
+        assert_eq!(read(key).points().count(), 1);
         Ok(())
     });
     survives(effort, 300, "'a.sv:10-12' branch i*", |which| read(key).exclude(which, "unused"));

@@ -211,6 +211,9 @@ fn line_range(text: &str) -> Option<RangeInclusive<u32>> {
     Some(first.parse().ok()?..=last.parse().ok()?)
 }
 
+/// The most lines that are kept of one block.
+const LONGEST_BLOCK: usize = 1 << 20;
+
 /// A key is a series of fields, each `\x01name\x02value`.
 fn parse_key(key: &str) -> (String, CodePoint) {
     let (mut file, mut point) = (String::new(), CodePoint::default());
@@ -220,7 +223,10 @@ fn parse_key(key: &str) -> (String, CodePoint) {
             "l" => point.line = value.parse().unwrap_or(0),
             "n" => point.column = value.parse().unwrap_or(0),
             "o" => point.name = value.to_owned(),
-            "S" => point.lines = value.split(',').filter_map(line_range).flatten().collect(),
+            "S" => {
+                let lines = value.split(',').filter_map(line_range).flatten();
+                point.lines = lines.take(LONGEST_BLOCK).collect();
+            }
             "page" => {
                 let (kind, module) = value.split_once('/').unwrap_or((value, ""));
                 point.kind = kind.trim_start_matches("v_").to_owned();
