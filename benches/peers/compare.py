@@ -61,6 +61,8 @@ def lineup(design: Design, newest: bool) -> dict[str, Contender]:
         names["bare loop, stock flags"] = contenders.playback(is_tuned=False)
         names["bare loop, -O3"] = contenders.playback(is_tuned=True)
     if design.name == "fifo":
+        names["C++ in full, stock"] = contenders.in_full(is_tuned=False)
+        names["C++ in full, -O3"] = contenders.in_full(is_tuned=True)
         names["Pinwright, from Rust"] = contenders.from_rust
         names |= {"marlin": contenders.marlin} if newest else {}
     if design.name in ("fifo", "axi_ram") and newest:
@@ -71,9 +73,10 @@ def lineup(design: Design, newest: bool) -> dict[str, Contender]:
 def race(design: Design, work: Path, newest: bool) -> None:
     bench, faulty = design.unpack(work, faulty=False), design.unpack(work, faulty=True)
     commands = {name: make(bench, design.cycles) for name, make in lineup(design, newest).items()}
-    for name in ("Pinwright, bench file", "C++, stock flags", "marlin", "cocotb"):
-        make = lineup(design, newest).get(name)
-        if make and timed(make(faulty, design.cycles)).result is not None:
+    for name, make in lineup(design, newest).items():
+        # These check nothing, share their code with another, or have their design built in.
+        is_exempt = any(part in name for part in ("bare loop", "-O3", "from Rust"))
+        if not is_exempt and timed(make(faulty, design.cycles)).result is not None:
             raise SystemExit(f"{name} missed the fault that is planted in {design.name}")
     results = {name: passing(command)[1] for name, command in commands.items()}
     rounds = [[passing(command)[0].seconds for command in commands.values()] for _ in range(ROUNDS)]

@@ -69,6 +69,16 @@ def tuned(bench: Path, cycles: int) -> Command:
     return [str(verilate(bench, "tuned", [cpp_source(bench)], tuned=True)), str(cycles)]
 
 
+def in_full(is_tuned: bool) -> Contender:
+    """The C++ bench with Pinwright's stimulus, rules, cover points and digests added by hand."""
+
+    def contender(bench: Path, cycles: int) -> Command:
+        source = [cpp_source(bench).replace(".cpp", "_in_full.cpp")]
+        return [str(verilate(bench, f"full-{is_tuned}", source, is_tuned)), str(cycles)]
+
+    return contender
+
+
 def playback(is_tuned: bool) -> Contender:
     """A bare loop that plays the inputs of Pinwright's own run."""
 

@@ -80,18 +80,21 @@ impl Scheduler {
     pub fn cycles(&self, clock: ClockId, count: u64) -> impl Future<Output = ()> {
         let target = self.edges(clock).saturating_add(count);
         let mut registered = false;
-        poll_fn(move |cx| {
-            if self.edges(clock) >= target {
-                return Poll::Ready(());
-            }
-            if !std::mem::replace(&mut registered, true) {
-                self.wake_at(clock, target, cx.waker());
-            }
-            Poll::Pending
-        })
+        poll_fn(
+            #[inline(always)]
+            move |cx| {
+                if self.edges(clock) >= target {
+                    return Poll::Ready(());
+                }
+                if !std::mem::replace(&mut registered, true) {
+                    self.wake_at(clock, target, cx.waker());
+                }
+                Poll::Pending
+            },
+        )
     }
 
-    #[inline]
+    #[inline(never)]
     fn wake_at(&self, clock: ClockId, target: u64, waker: &Waker) {
         let spare = self.spare_wakers.borrow_mut().pop_if(|spare| spare.will_wake(waker));
         let waiter = (target, spare.unwrap_or_else(|| waker.clone()));

@@ -154,7 +154,7 @@ impl<T: Value> Bind for Input<T> {
 impl<T: Value> Input<T> {
     /// Drives it, as [`Signal`] describes. A value that is too wide fails the run on the rule
     /// `SEQUENCE`, with the pin's name.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn set(&self, value: T) {
         let Output { signal, run, .. } = &self.0;
