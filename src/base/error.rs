@@ -81,9 +81,10 @@ impl Error {
         let name = name.to_lowercase();
         let likeness =
             |k: &String| strsim::normalized_damerau_levenshtein(&name, &k.to_lowercase());
-        match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        match known.iter().map(|known| (likeness(known), known)).max_by(|a, b| a.0.total_cmp(&b.0))
+        {
             None => self,
-            Some(best) if likeness(best) >= 0.6 => self.help(format!("did you mean `{best}`?")),
+            Some((0.6.., best)) => self.help(format!("did you mean `{best}`?")),
             Some(_) => {
                 let more = if known.len() > LISTED { ", ..." } else { "" };
                 let listed = known[..known.len().min(LISTED)].join(", ");

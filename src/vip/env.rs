@@ -148,7 +148,7 @@ impl Env {
 
     /// Adds a channel. `env[id]` gives it back.
     pub fn add_channel(&mut self, config: ChannelConfig) -> Result<ChannelId> {
-        if self.channel(&config.name).is_ok() {
+        if self.find_channel(&config.name).is_some() {
             return Err(Error::input(format!("there are two channels called `{}`", config.name)));
         }
         self.cx.channels.push(Channel::new(config, &self.cx.run)?);
@@ -164,7 +164,7 @@ impl Env {
     pub(crate) fn channels_called(&self, names: &[String]) -> Result<Vec<ChannelId>> {
         let mut found = Vec::new();
         for name in names {
-            let numbered = (0..).map_while(|index| self.channel(&format!("{name}{index}")).ok());
+            let numbered = (0..).map_while(|index| self.find_channel(&format!("{name}{index}")));
             let channels = match (self.channel(name), numbered.collect::<Vec<_>>()) {
                 (Err(_), numbered) if !numbered.is_empty() => numbered,
                 (channel, _) => vec![channel?],
@@ -178,6 +178,11 @@ impl Env {
             return Err(Error::input("no channel is named").suggest("", self.channel_names()));
         }
         Ok(found)
+    }
+
+    /// As [`Env::channel`], without the cost of a suggestion.
+    fn find_channel(&self, name: &str) -> Option<ChannelId> {
+        self.channel_names().position(|known| known == name).map(ChannelId)
     }
 
     fn channel_names(&self) -> impl Iterator<Item = &str> + Clone {

@@ -96,13 +96,14 @@ impl Paths {
             .filter(|(line, _)| moved.to_le_bytes()[*line] != 0)
         {
             *count = count.filter(|_| provoked).map(|count| count.saturating_add(1));
-            if count.is_some_and(|count| self.lone || count >= COINCIDENCES) {
-                self.rule.fail(format!(
-                    "`{}` changes between clock edges with the port's inputs, but AXI allows \
-                         no combinational path from an input to an output",
+            let is_blamed = count.is_some_and(|count| self.lone || count >= COINCIDENCES);
+            self.rule.check(!is_blamed, || {
+                format!(
+                    "`{}` changes between clock edges with the port's inputs, but AXI allows no \
+                     combinational path from an input to an output",
                     self.output_names[line]
-                ));
-            }
+                )
+            });
         }
     }
 }
