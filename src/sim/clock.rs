@@ -1,4 +1,4 @@
-//! Clocks: the driver that makes their edges, and the monitor that says which reached the pin.
+//! Clock drivers.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -67,7 +67,7 @@ impl ClockId {
 pub(super) struct Clock {
     pub name: String,
     pins: Vec<Pin>,
-    wires: Vec<Wire>,
+    pub wires: Vec<Wire>,
     pub high_time: Time,
     pub low_time: Time,
     jitter: Time,
@@ -84,8 +84,6 @@ pub(super) struct Clock {
     gate: (bool, u64),
     /// The level that the driver last gave it.
     high: bool,
-    /// The level of its first pin when the design was last evaluated.
-    seen_high: bool,
 }
 
 impl Clock {
@@ -126,7 +124,6 @@ impl Clock {
             stopped: false,
             gate: (true, 0),
             high: false,
-            seen_high: false,
         })
     }
 
@@ -143,33 +140,12 @@ impl Clock {
         &self.pins
     }
 
-    /// Its pin, if it has just one.
-    pub fn only_wire(&self) -> Option<&Wire> {
-        self.wires.first().filter(|_| self.wires.len() == 1)
-    }
-
     #[inline]
     pub fn put(&self, high: bool) {
-        self.wires.iter().for_each(|wire| wire.drive(high));
-    }
-
-    /// Whether its pin falls in this step, and whether it rises, given what the driver `meant`. A
-    /// sequence may drive the pin too. Its rise is put off until the other pins have been sampled.
-    #[inline]
-    pub fn observe(&mut self, meant: (bool, bool)) -> (bool, bool) {
-        let Some(wire) = self.wires.first() else { return meant };
-        let (was_high, is_high) = (self.seen_high, wire.get());
-        if is_high && !was_high {
-            self.put(false);
+        match &self.wires[..] {
+            [only] => only.drive(high),
+            all => all.iter().for_each(|wire| wire.drive(high)),
         }
-        self.seen_high &= is_high;
-        (was_high && !is_high, if is_high { !was_high } else { meant.1 })
-    }
-
-    /// Notes the level that the design is about to see.
-    #[inline]
-    pub fn note_level(&mut self) {
-        self.seen_high = self.wires.first().is_some_and(Wire::get);
     }
 
     /// Schedules the fall that follows a whole regular cycle, which ended with a rise at `now`.
@@ -181,12 +157,16 @@ impl Clock {
     }
 
     /// Schedules the edge after the one that is due. Returns false if gating swallows that one.
+    #[inline]
     pub fn pass_edge(&mut self) -> bool {
         let rising = self.rises_next;
         self.rises_next = !rising;
         self.ideal += if rising { self.high_time } else { self.low_time };
-        let offset = Time::ps(self.draw.range(0, self.jitter.as_ps() * 2));
-        self.next = self.ideal + offset - self.jitter;
+        self.next = self.ideal;
+        if self.jitter != Time::ZERO || self.gating.is_some() {
+            let offset = Time::ps(self.draw.range(0, self.jitter.as_ps() * 2));
+            self.next = self.ideal + offset - self.jitter;
+        }
         let level = rising && !self.gated() && !self.stopped;
         std::mem::replace(&mut self.high, level) != level
     }

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use super::clock::Clock;
+use super::clock_monitor::ClockMonitor;
 use super::{ClockConfig, ClockId, Model, Pin, Stop, Wire};
 use crate::base::{Choices, Error, Result, Time, lookup};
 
@@ -53,6 +54,7 @@ impl Beat {
 pub(crate) struct Kernel {
     pub model: Model,
     clocks: Vec<Clock>,
+    monitor: ClockMonitor,
     now: Time,
     /// There is one regular clock and the model has no delays, so a step can be a whole cycle.
     whole_cycles: bool,
@@ -74,6 +76,7 @@ impl Kernel {
         Self {
             model,
             clocks: Vec::new(),
+            monitor: ClockMonitor::default(),
             now: Time::ZERO,
             whole_cycles: false,
             clocks_feed_logic: false,
@@ -91,6 +94,7 @@ impl Kernel {
         }
         let clock = Clock::new(name, config, &self.model, by)?;
         self.clocks_feed_logic |= clock.pins().iter().any(Pin::feeds_logic);
+        self.monitor.add(ClockId(self.clocks.len()).bit(), clock.wires.first());
         self.clocks.push(clock);
         self.choose_path();
         Ok(ClockId(self.clocks.len() - 1))
@@ -152,7 +156,7 @@ impl Kernel {
     #[inline]
     pub fn beat(&self) -> Option<Beat> {
         let clock = self.clocks.first().filter(|clock| self.whole_cycles && !clock.rises_next)?;
-        let wire = clock.only_wire().filter(|wire| wire.get())?.clone();
+        let wire = clock.wires.first().filter(|wire| clock.wires.len() == 1 && wire.get())?.clone();
         let (high_ps, low_ps) = (clock.high_time.as_ps(), clock.low_time.as_ps());
         (clock.next == self.now + clock.high_time).then_some(Beat { wire, high_ps, low_ps })
     }
@@ -194,6 +198,7 @@ impl Kernel {
     }
 
     /// Lowers the only clock for a step that is a whole cycle, unless `alarm` falls within that.
+    #[inline(always)]
     fn begin_cycle(&mut self, alarm: Time) -> bool {
         let (true, Some(clock)) = (self.whole_cycles, self.clocks.first_mut()) else {
             return false;
@@ -210,6 +215,7 @@ impl Kernel {
 
     /// Moves to the next edge or model event, or to `alarm` if that is sooner, and lowers the
     /// clocks that fall there.
+    #[inline(always)]
     pub fn advance(&mut self, alarm: Time) -> Edges {
         if self.begin_cycle(alarm) {
             return Edges::CYCLE;
@@ -235,17 +241,20 @@ impl Kernel {
     }
 
     /// The edges that the clocks' pins make in this step, given those that their drivers `meant`.
-    #[inline]
+    #[inline(always)]
     pub fn observe(&mut self, meant: Edges) -> Edges {
-        let mut seen = Edges::default();
-        for (index, clock) in self.clocks.iter_mut().enumerate() {
-            let bit = ClockId(index).bit();
-            let (falls, rises) = clock.observe((meant.falling & bit != 0, meant.rising & bit != 0));
-            seen.falling |= if falls { bit } else { 0 };
-            seen.rising |= if rises { bit } else { 0 };
-        }
+        let (seen, early) = self.monitor.observe(meant);
+        self.put(early, false);
         self.unsettled |= seen.falling != 0;
         seen
+    }
+
+    #[inline(always)]
+    fn put(&self, mut clocks: u64, high: bool) {
+        while clocks != 0 {
+            self.clocks[clocks.trailing_zeros() as usize].put(high);
+            clocks &= clocks - 1;
+        }
     }
 
     /// Lets the model respond to what was driven.
@@ -269,12 +278,8 @@ impl Kernel {
     /// Raises the clocks that rise in this step.
     #[inline(always)]
     pub fn rise(&mut self, edges: Edges) -> Result<(), Stop> {
-        for (index, clock) in self.clocks.iter_mut().enumerate() {
-            if edges.rising & ClockId(index).bit() != 0 {
-                clock.put(true);
-            }
-            clock.note_level();
-        }
+        self.put(edges.rising, true);
+        self.monitor.note_rise(edges.rising);
         let result = self.model.eval_edge(self.now, self.clocks_feed_logic);
         self.evaluated(result, Moment::Risen, true)
     }

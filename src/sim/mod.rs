@@ -1,6 +1,7 @@
 //! A running design: its model, pins, clocks, resets and scheduler.
 
 mod clock;
+mod clock_monitor;
 mod dpi;
 mod driver;
 mod ffi;

@@ -84,7 +84,7 @@ impl Resets {
             let resets = !line.config.flush && line.config.mid_traffic;
             line.hold(flush.map_or(resets, |flush| flush == at));
         }
-        self.due = Time::NEVER;
+        (self.steady, self.due) = (false, Time::NEVER);
     }
 
     /// Whether some pin is active now.
@@ -96,8 +96,7 @@ impl Resets {
     /// Reads the pins and logs what has changed. Says whether a reset has begun.
     #[inline]
     pub fn observe(&mut self, kernel: &Kernel, run: &Run) -> bool {
-        (!self.steady || self.any_active() || self.lines.iter().any(Reset::is_held))
-            && self.observe_lines(kernel, run)
+        (!self.steady || self.any_active()) && self.observe_lines(kernel, run)
     }
 
     fn observe_lines(&mut self, kernel: &Kernel, run: &Run) -> bool {

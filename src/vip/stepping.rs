@@ -76,8 +76,7 @@ impl Env {
             self.kernel.fall_on(beat);
             self.drive::<true>(Edges::CYCLE.falling);
             if beat.is_high() | self.resets.any_active() {
-                self.kernel.leave_beat(beat);
-                return self.end_step(Edges::CYCLE).map(|()| count);
+                return self.end_disturbed_cycle(beat).map(|()| count);
             }
             self.kernel.settle_on(beat)?;
             if self.sample::<true>(Edges::CYCLE.rising) {
@@ -89,6 +88,12 @@ impl Env {
             }
         }
         Ok(count)
+    }
+
+    #[cold]
+    fn end_disturbed_cycle(&mut self, beat: &Beat) -> Result<(), Stop> {
+        self.kernel.leave_beat(beat);
+        self.end_step(Edges::CYCLE)
     }
 
     fn power_on(&mut self) -> Result<(), Stop> {
@@ -117,17 +122,19 @@ impl Env {
         if !self.resets.steady {
             self.resets.before_drive(edges.falling, &mut self.kernel, &self.cx);
         }
-        self.drive::<false>(edges.falling);
+        if edges.falling != 0 {
+            self.drive::<false>(edges.falling);
+        }
         self.end_step(edges)
     }
 
     /// All that follows the drive. From here on only the edges and resets on the pins count, and not
     /// those that the drivers `meant`.
-    #[inline(never)]
+    #[inline(always)]
     fn end_step(&mut self, meant: Edges) -> Result<(), Stop> {
         let edges = self.kernel.observe(meant);
         if edges.falling & !meant.falling != 0 {
-            self.drive::<false>(edges.falling & !meant.falling);
+            self.drive_out_of_turn(edges.falling & !meant.falling);
         }
         self.observe_resets();
         self.kernel.settle(edges)?;
@@ -140,6 +147,11 @@ impl Env {
         }
         self.sample::<false>(edges.rising);
         self.kernel.rise(edges)
+    }
+
+    #[cold]
+    fn drive_out_of_turn(&mut self, falling: u64) {
+        self.drive::<false>(falling);
     }
 
     /// Tells the channels and components of a reset that has begun, and says whether one has.
