@@ -358,3 +358,19 @@ fn the_tests_reach_every_line_and_branch() {
     let coverage = &result["coverage"];
     assert!(coverage["line"] == 100.0 && coverage["branch"] == 100.0, "{coverage}");
 }
+
+#[test]
+fn a_switch_that_ages_a_fifth_early_is_caught_on_every_seed() {
+    let regress = ["regress", "bench.toml", "--json", "--test", "ageing", "--seeds", "8"];
+    assert_eq!(ageing_switch(20_000, 16_000).run(regress).exits(1).json()["failed"], 8);
+}
+
+#[test]
+fn a_table_may_have_fewer_entries_than_ports() {
+    let project = small_switch();
+    for entries in ["Entries=1", "Entries=2", "Entries=4"] {
+        run(&project, &["-G", entries]).passes();
+    }
+    project.patch("small_switch/learns_nothing");
+    run(&project, &["-G", "Entries=2", "--test", "learning"]).fails_rule("switch.MISROUTED");
+}

@@ -199,6 +199,11 @@ impl Features {
     /// With more, a switch that learns nothing could pass.
     const MOST_TOLERANT: f64 = 25.0;
 
+    /// Whether the table lacks room for a station on each port and another to look it up.
+    pub(super) fn is_cramped(&self) -> bool {
+        self.table.size < 2 * self.ports
+    }
+
     /// All its ports.
     #[inline]
     pub fn all_ports(&self) -> PortSet {

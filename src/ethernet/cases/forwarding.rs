@@ -12,6 +12,11 @@ use crate::ethernet::{Defect, MAX_BODY, MIN_BODY, Mac, Packet, PortSet, Station,
 pub(super) async fn learning(switch: Switch) -> Result<()> {
     let (vid, count) = (switch.own_vlan(0), few(&switch));
     let strangers = new_stations(&switch, vid, count);
+    if switch.features().is_cramped() {
+        visit_each_port(&switch, &new_stations(&switch, vid, 1)).await?;
+        expect(&switch, 0, &strangers, Fate::Unknown).await?;
+        return audit(&switch, &[vid]).await;
+    }
     expect(&switch, 0, &strangers, Fate::Unknown).await?;
     let learned = on_each_port(&switch, async move |switch: &Switch, port| {
         learn_new(switch, port, vid, count).await
@@ -28,6 +33,16 @@ pub(super) async fn learning(switch: Switch) -> Result<()> {
     })
     .await;
     audit(&switch, &[vid]).await
+}
+
+/// Learns the same stations on each port in turn, and looks them up from there and from the next.
+pub(super) async fn visit_each_port(switch: &Switch, stations: &[Station]) -> Result<()> {
+    for port in 0..switch.features().ports {
+        learn(switch, port, stations).await?;
+        expect(switch, port, stations, Fate::Filtered).await?;
+        expect(switch, next_port(switch, port), stations, Fate::Unicast).await?;
+    }
+    Ok(())
 }
 
 pub(super) async fn moves(switch: Switch) -> Result<()> {

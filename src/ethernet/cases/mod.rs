@@ -185,7 +185,26 @@ async fn coverage(switch: Switch) -> Result<()> {
     worker
         .except
         .extend(unreachable.iter().filter(|(is, _)| *is).map(|(_, bin)| (*bin).to_owned()));
+    // Frames that race for the last entries leave open for good which of them got one.
+    let mut settled = Vec::new();
+    if switch.features().is_cramped() {
+        let vid = switch.own_vlan(0);
+        settled = workers::learn_new(&switch, 0, vid, 1).await?;
+        forwarding::visit_each_port(&switch, &settled).await?;
+        if table.when_full == WhenFull::Refuse {
+            workers::fill_bucket(&switch, 0, vid, table.bucket(settled[0])).await?;
+        }
+    }
     let round = async |round: crate::sequence::Round| {
+        if let Some(&station) = settled.first() {
+            // Random traffic finds no room, so only this leaves a lookup open.
+            workers::on_each_port(&switch, async move |switch: &Switch, port| {
+                workers::learn(switch, port, &[station; 4]).await?;
+                workers::probe(switch, port, &[station]).await
+            })
+            .await;
+            workers::learn(&switch, 0, &settled).await?;
+        }
         if round.holes.iter().any(|hole| hole == AGED) {
             if managed {
                 switch.configure(Change::Ageing(Some(1000))).await?;

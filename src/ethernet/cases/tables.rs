@@ -64,20 +64,20 @@ pub(super) async fn ageing(switch: Switch) -> Result<()> {
         add_static(&switch, fixed[0], PortSet::only(0)).await?;
     }
     let age = switch.bridge().settings().age_cycles().unwrap_or(AGE);
-    let mut silent = learn_new(&switch, 0, vid, 1).await?;
-    let talking = learn_new(&switch, 1, vid, few(&switch)).await?;
+    let talking = new_stations(&switch, vid, few(&switch));
+    let silent = new_stations(&switch, vid, (switch.features().table.size / 4).clamp(2, 16));
+    look_up_when_oldest(&switch, &silent, age).await?;
+    learn(&switch, 1, &talking).await?;
 
-    // Stations fall silent all through one ageing time, so that one does just before a sweep.
+    // Stations fall silent all through one ageing time, so that one does just after a sweep.
     // Being looked up keeps none of them in the table.
-    let steps = (switch.features().table.size / 4).clamp(2, 12);
+    let mut last_words = silent.chunks(1);
     while silent.iter().any(|&station| switch.bridge().may_know(station)) {
-        switch.wait(age / steps as u64).await;
+        switch.wait(age / silent.len() as u64).await;
         probe(&switch, 0, &talking).await?;
         learn(&switch, 1, &talking).await?;
         probe(&switch, 1, &silent).await?;
-        if silent.len() < steps {
-            silent.extend(learn_new(&switch, 0, vid, 1).await?);
-        }
+        learn(&switch, 0, last_words.next().unwrap_or_default()).await?;
     }
     expect(&switch, 1, &silent, Fate::Unknown).await?;
     audit(&switch, &[vid]).await?;
@@ -94,6 +94,22 @@ pub(super) async fn ageing(switch: Switch) -> Result<()> {
     audit(&switch, &[vid]).await?;
     expect(&switch, 0, &talking, Fate::Unknown).await?;
     expect(&switch, 1, &fixed, if managed { Fate::Static } else { Fate::Unknown }).await
+}
+
+/// Lets stations on port 0 speak in turn, and looks each up just before the model would allow it to
+/// be gone. One then always falls silent shortly before a sweep, and shows if that comes early.
+async fn look_up_when_oldest(switch: &Switch, stations: &[Station], age: u64) -> Result<()> {
+    const ROUNDS: usize = 4;
+    // The model's doubt begins at 30/32. The rest is for frames that are held up.
+    let (silence, start) = (age * 29 / 32, switch.cycle());
+    let turns = stations.chunks(1).cycle().take(ROUNDS * stations.len());
+    for (turn, station) in (0..).zip(turns) {
+        let due = start + silence * turn / stations.len() as u64;
+        switch.wait(due.saturating_sub(switch.cycle())).await;
+        probe(switch, 1, station).await?;
+        learn(switch, 0, station).await?;
+    }
+    Ok(())
 }
 
 pub(super) async fn flush(switch: Switch) -> Result<()> {

@@ -232,6 +232,11 @@ impl Switch {
         Ok(())
     }
 
+    /// How many cycles the first port's clock has made.
+    pub(super) fn cycle(&self) -> u64 {
+        self.run().edges(self.0.clock)
+    }
+
     /// Waits for some cycles of the first port's clock.
     pub async fn wait(&self, cycles: u64) {
         self.run().cycles(self.0.clock, cycles).await;
@@ -240,7 +245,7 @@ impl Switch {
     /// Waits until the model and the learning database have taken in every frame and register
     /// access so far.
     pub async fn settle(&self) {
-        let now = self.run().edges(self.0.clock);
+        let now = self.cycle();
         while !self.bridge().has_predicted(now) {
             self.wait(POLL).await;
         }

@@ -15,9 +15,9 @@ pub(super) fn station_address(bits: u64) -> Mac {
     Mac::new((bits & !Mac::GROUP_BIT & Mac::BROADCAST.bits()).max(1))
 }
 
-/// The source of the lookups from a port.
-fn asker(port: usize) -> Mac {
-    Mac::new(0x0200_0000_0100 + port as u64)
+/// The source of the lookups from a port. If the table is cramped, all ports share one.
+fn asker(switch: &Switch, port: usize) -> Mac {
+    Mac::new(0x0200_0000_0100 + if switch.features().is_cramped() { 0 } else { port as u64 })
 }
 
 fn addresses(switch: &Switch) -> Draw {
@@ -106,7 +106,7 @@ pub async fn probe(switch: &Switch, from: usize, stations: &[Station]) -> Result
 }
 
 fn packet_to(switch: &Switch, from: usize, station: Station) -> Packet {
-    Packet::new(asker(from), station.mac(), switch.tag_for(from, station.vid()))
+    Packet::new(asker(switch, from), station.mac(), switch.tag_for(from, station.vid()))
 }
 
 /// Sends frames from a port to stations that the learning database holds for port `to`, or with
