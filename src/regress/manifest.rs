@@ -34,11 +34,14 @@ pub(super) struct Part {
     /// A hash of what was to be run, which the shards of one regression share.
     pub plan: String,
     pub shard: Shard,
+    /// How many seeds each test was to get; 0 if that was not recorded.
+    #[serde(default)]
+    pub seeds: u64,
     /// False while it runs, and after it was interrupted.
     pub ended: bool,
     /// The budget that ended it early.
     pub cut_short: Option<String>,
-    /// If one did: each test that it was to run, after the label of its bench.
+    /// If one did, here or before a resume: each test that was to run, after the label of its bench.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub tests: BTreeSet<(String, String)>,
 }

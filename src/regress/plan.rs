@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::entry::key;
-use super::manifest::{BenchInfo, Goals, Shard};
+use super::manifest::{BenchInfo, Goals, Part, Shard};
 use super::protocol::{Job, Subject};
 use super::seed_list::{self, Known};
 use super::slurm::SlurmOptions;
@@ -148,7 +148,18 @@ impl Plan {
 
     /// A hash that the shards of this plan share, on any machine.
     pub fn id(&self) -> String {
-        let Options { seeds, base, cycles, .. } = self.options;
+        self.id_with(self.options.seeds)
+    }
+
+    /// Whether it has every run of `part`, because it differs at most by more seeds.
+    pub fn includes(&self, part: &Part) -> bool {
+        let Options { seeds, shard, .. } = self.options;
+        let ids = [self.id(), self.id_with(part.seeds.min(seeds))];
+        (shard == part.shard || shard.of == 1) && ids.contains(&part.plan)
+    }
+
+    fn id_with(&self, seeds: u64) -> String {
+        let Options { base, cycles, .. } = self.options;
         let labels: Vec<&String> = self.subjects.iter().map(|subject| &subject.label).collect();
         let text = serde_json::json!([labels, self.tests, seeds, base, cycles, self.listed]);
         let text = text.to_string();

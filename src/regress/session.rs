@@ -121,7 +121,7 @@ pub(crate) fn regress(
 
 /// The manifest that a plan starts with. It names no journals unless there are some to resume.
 fn manifest(plan: &Plan, store: &Store) -> Result<Manifest> {
-    let Options { resume, shard, goals, .. } = plan.options;
+    let Options { resume, shard, seeds, goals, .. } = plan.options;
     let previous = store.previous.clone().filter(|_| resume && store.previous_journals().is_some());
     let mut manifest =
         Manifest { version: Manifest::VERSION, goals, runs: 0, ..previous.unwrap_or_default() };
@@ -137,8 +137,10 @@ fn manifest(plan: &Plan, store: &Store) -> Result<Manifest> {
         manifest.admit(info.clone()).map_err(refuse)?;
     }
     manifest.check_code_goal()?;
-    manifest.parts.retain(|part| part.shard != shard);
-    manifest.parts.push(Part { plan: plan.id(), shard, ..Part::default() });
+    // What an earlier plan left undone stays a shortfall, unless this one does it.
+    let is_replaced = |part: &mut Part| plan.includes(part) || part.shard == shard && part.ended;
+    let tests = manifest.parts.extract_if(.., is_replaced).flat_map(|part| part.tests).collect();
+    manifest.parts.push(Part { plan: plan.id(), shard, seeds, tests, ..Part::default() });
     Ok(manifest)
 }
 

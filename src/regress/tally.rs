@@ -169,7 +169,7 @@ impl Tally {
                 1 => "the regression".to_owned(),
                 _ => format!("shard {}", part.shard),
             };
-            summary.shortfalls.push(format!("{what} did not finish; go on with --resume"));
+            summary.shortfalls.push(format!("{what} did not finish; add --resume to its command"));
         }
         summary.notes.extend(manifest.parts.iter().filter_map(|part| part.cut_short.clone()));
         summary.notes.dedup();

@@ -76,8 +76,11 @@ fn an_interrupt_or_a_kill_loses_no_result_and_leaves_no_worker() {
         let partial = project.call("merge pinwright-out --out partial");
         assert_eq!(partial.exits(1).says("did not finish").json()["passed"], 2);
         fs::remove_file(project.path("hold")).unwrap();
+        // Fewer runs do not make up for those that are missing.
+        let fewer = HELD.replace("--seeds 4", "--seeds 1");
+        project.call(&format!("{fewer} --resume")).exits(1).says("did not finish");
         let resumed = project.call(&format!("{HELD} --resume"));
-        assert_eq!(essence(&resumed.says("resuming after 2 runs").passes()), essence(&whole));
+        assert_eq!(essence(&resumed.says("resuming after 3 runs").passes()), essence(&whole));
         assert_eq!(project.journalled(), 8);
     }
 }
