@@ -12,6 +12,10 @@ use crate::vip::{Access, Memory, MemoryScoreboard, Rule, Run};
 
 /// The most bytes in one range that resets to zero.
 const MOST_ZEROED: u64 = 1 << 20;
+/// Where errors are allowed, one in this many random reads, and writes, must still succeed.
+const RAREST_SUCCESS: u64 = 20;
+/// With fewer than this, chance could explain it if they do not.
+const FEWEST_JUDGED: u64 = 100;
 
 /// What a memory check expects.
 #[derive(Clone, Default)]
@@ -35,7 +39,7 @@ pub struct MemoryMap {
 
 /// Checks, to the byte, that reads through `ports` return what was written through any of them,
 /// and aims their random traffic at the map. The rules are `NAME.MISMATCH`, `NAME.RESPONSE`
-/// and, if random traffic never reads a known byte, `NAME.EMPTY`.
+/// and, if random traffic never reads a known byte or nearly always gets errors, `NAME.EMPTY`.
 pub fn check_memory(name: &str, ports: &[Port], map: MemoryMap) -> Result<()> {
     Check::attach(name, ports, map, Failing::default()).map(drop)
 }
@@ -60,6 +64,9 @@ pub(super) struct Check {
     empty: Rule,
     /// Whether a comparison is due and there has been none.
     idle: Cell<bool>,
+    /// Of the reads, and the writes, that were free to get an error: how many succeeded, and how many
+    /// there were. Only random traffic has these.
+    successes: Option<[Cell<(u64, u64)>; 2]>,
     /// How many writes have got an error behind the ports.
     failed_behind: Cell<u32>,
     hint: String,
@@ -93,6 +100,7 @@ impl Check {
             }
         }
         let pins: Vec<String> = ports.iter().flat_map(|port| port.pins().to_vec()).collect();
+        let is_random = run.has_random_traffic() && !ports.iter().all(Port::is_directed);
         let check = Rc::new(Self {
             run: run.clone(),
             boards,
@@ -100,7 +108,8 @@ impl Check {
             mismatch: run.rule(format!("{name}.MISMATCH"), &pins),
             response: run.rule(format!("{name}.RESPONSE"), &pins),
             empty: run.rule(format!("{name}.EMPTY"), &pins),
-            idle: Cell::new(run.has_random_traffic() && !ports.iter().all(Port::is_directed)),
+            idle: Cell::new(is_random),
+            successes: (is_random && map.errors_inside).then(Default::default),
             failed_behind: Cell::new(0),
             hint: map.hint.as_ref().map_or_else(String::new, |hint| format!("\n{hint}")),
             map,
@@ -303,6 +312,14 @@ impl Observer for Side {
         let trusted = tracked.due == Due::Success
             || self.shape.responses && self.check.failed_behind.get() == tracked.failed_behind;
         self.close(tracked, response == success && trusted);
+        if let Some(successes) = &self.check.successes
+            && !self.behind
+            && tracked.access.is_some()
+            && tracked.due == Due::Either
+        {
+            successes[usize::from(request.write)]
+                .update(|(good, all)| (good + u64::from(!response.is_error()), all + 1));
+        }
         if self.shape.responses && tracked.due != Due::Either {
             self.check.run.count_checks((tracked.due == Due::Error).into());
             if response.is_error() != (tracked.due == Due::Error) {
@@ -312,7 +329,13 @@ impl Observer for Side {
     }
 
     fn finish(&mut self) {
-        let Check { empty, idle, hint, .. } = &*self.check;
+        let Check { empty, idle, successes, hint, .. } = &*self.check;
+        for (counts, kind) in successes.iter().flatten().zip(["reads", "writes"]) {
+            let (good, all) = counts.take();
+            empty.check(all < FEWEST_JUDGED || good * RAREST_SUCCESS >= all, || {
+                format!("only {good} of {all} {kind} got no error, too few to show a memory{hint}")
+            });
+        }
         empty.check(!idle.take(), || format!("no read found a byte whose value was known{hint}"));
     }
 

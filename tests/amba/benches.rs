@@ -189,3 +189,18 @@ fn correct_designs_pass_a_thousand_seeds() {
         .run(["regress", "--json", "--seeds", "1000", "--cycles", "10000"].iter().chain(&benches))
         .passes();
 }
+
+#[test]
+fn errors_inside_do_not_excuse_a_memory_that_refuses_nearly_everything() {
+    let run = |refused: &str| {
+        let project = designs();
+        project.edit("apb_ram.toml", "errors_outside", "errors_inside");
+        project.edit("apb_ram.sv", "index >= 48", refused);
+        project.run(["run", "apb_ram.toml", "--json"])
+    };
+    run("pwrite && index[0]").passes();
+    for refused in ["pwrite", "pwrite && $time % 97 != 0", "!pwrite && $time % 97 != 0"] {
+        let outcome = run(refused);
+        outcome.says("got no error").fails_rule("EMPTY");
+    }
+}
