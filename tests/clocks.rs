@@ -222,6 +222,28 @@ fn e2e_a_reset_that_the_design_makes_is_watched() {
     run(design, &watched).passes();
     run(&design.replace("in_valid && !rst && soft_n", "in_valid && !rst || !soft_n"), &watched)
         .fails_rule("out.RESET");
+
+    let endless = format!("limits.overtime = 5000\n{watched}");
+    let outcome = run(&design.replace("age < 500", "age > 511"), &endless);
+    outcome.says("`soft_n` is not released").fails_rule("WATCHDOG");
+}
+
+#[test]
+fn a_reset_that_the_design_makes_is_for_every_domain() {
+    let design = "module probe (
+          input logic a, b, rst, other_rst, in_valid, input logic [7:0] in_data,
+          output logic out_valid, output logic [7:0] out_data, output logic clear);
+        logic [7:0] age;
+        always_ff @(posedge b) age <= rst ? 0 : age + 1;
+        assign clear = age == 255;
+        always_ff @(posedge b) {out_valid, out_data} <= {in_valid && !rst && !clear, in_data};
+        endmodule";
+    let timing = "clock.a = {}\nclock.b.period = '7ns'
+        reset = { other_rst.clock = 'a', rst.clock = 'b', clear = {} }";
+    let project = Project::new();
+    project.write("probe.sv", design);
+    project.write("bench.toml", BENCH.replace("prefix", "clock = 'b', prefix") + timing);
+    project.run(["run", "bench.toml", "--json", "--cycles", "5000"]).passes();
 }
 
 #[test]

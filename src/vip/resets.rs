@@ -93,6 +93,12 @@ impl Resets {
         self.wires.iter().any(Wire::get)
     }
 
+    /// The name of a line that has outlasted `cycles` edges without the bench holding it.
+    pub fn stuck_line(&self, kernel: &Kernel, run: &Run, cycles: u64) -> Option<&str> {
+        let line = self.lines.iter().find(|line| line.is_asserted() && !line.is_held())?;
+        (self.edges_made(kernel, run) > cycles).then_some(&line.name)
+    }
+
     /// Reads the pins and logs what has changed. Says whether a reset has begun.
     #[inline]
     pub fn observe(&mut self, kernel: &Kernel, run: &Run) -> bool {
@@ -124,10 +130,13 @@ impl Resets {
         run.0.in_reset.set(self.lines.iter().any(Reset::is_asserted));
     }
 
-    /// The lines that reset the domain of `clock`: its own, or all of them if it has none.
+    /// The lines that reset the domain of `clock`: its own, or all of them if it has none. One that
+    /// the design makes is for every domain, unless it names a clock.
     fn domain(&self, clock: ClockId) -> impl Iterator<Item = &Reset> {
-        let has_own = self.lines.iter().any(|line| line.clock == clock);
-        self.lines.iter().filter(move |line| !has_own || line.clock == clock)
+        let is_for_all =
+            |line: &Reset| self.any_made && line.config.clock.is_none() && !line.is_driven();
+        let has_own = self.lines.iter().any(|line| line.clock == clock && !is_for_all(line));
+        self.lines.iter().filter(move |line| !has_own || line.clock == clock || is_for_all(line))
     }
 
     /// The clocks whose domains are in reset.

@@ -238,6 +238,12 @@ impl Env {
         let violations = |env: &Self| -> u64 {
             env.cx.run.0.rules.borrow().values().map(|rule| rule.violations.get()).sum()
         };
+        let watchdog = self.supervisor.limits.watchdog;
+        if let Some(evidence) = &stuck
+            && let Some(line) = self.resets.stuck_line(&self.kernel, &self.cx, watchdog)
+        {
+            self.cx.fail("WATCHDOG", format!("{evidence}, and the reset `{line}` is not released"));
+        }
         let before = violations(self);
         self.components.iter_mut().for_each(|(_, component)| component.finish(&mut self.cx));
         let sequences = self.cx.run.0.foreground.get();
