@@ -142,16 +142,18 @@ const char* pinwright::numbered(const char* page) {
   return instance.numbered_page.c_str();
 }
 
+bool pinwright::counts_toggles() { return current().armed && current().was_evaluated; }
+
 void pinwright::count_toggles(Toggle* state, uint32_t* counters, uint64_t word, uint64_t fresh) {
   state->last = word;
-  if (!current().armed || !current().was_evaluated) return;
+  if (!counts_toggles()) return;
   state->wanted &= ~fresh;
   for (; fresh; fresh &= fresh - 1) counters[__builtin_ctzll(fresh)] = 1;
 }
 
 void pinwright::count_edges(Toggle* state, uint32_t* counters, uint64_t word, uint64_t fresh) {
   state->last = word;
-  if (!current().armed || !current().was_evaluated) return;
+  if (!counts_toggles()) return;
   for (; fresh; fresh &= fresh - 1) {
     const int bit = __builtin_ctzll(fresh);
     uint32_t* fall_and_rise = counters + 2 * bit;

@@ -119,7 +119,10 @@ struct Toggle {
   uint64_t last = 0, wanted = ~0ULL;
 };
 
-// For one counter a bit, or for two. These count nothing at power-on, when values are random.
+// Toggles do not count at power-on, when values are random.
+bool counts_toggles();
+
+// For one counter a bit, or for two.
 void count_toggles(Toggle* state, uint32_t* counters, uint64_t word, uint64_t fresh);
 void count_edges(Toggle* state, uint32_t* counters, uint64_t word, uint64_t fresh);
 

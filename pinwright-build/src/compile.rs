@@ -12,7 +12,7 @@ use crate::input_logic::InputLogic;
 use crate::inputs::{Inputs, extension};
 use crate::power_on::PowerOn;
 use crate::rewrite::{Rewriter, without_branches};
-use crate::toggles::Toggles;
+use crate::toggles::{Toggles, only_while_armed};
 use crate::tools::{self, Verilator};
 use crate::{Variant, WaveFormat};
 
@@ -141,6 +141,7 @@ impl Compilation<'_> {
                 true if self.variant.code_coverage => {
                     without_branches(&rewriter.rewrite(&toggles.rewrite(text)))
                 }
+                false if self.variant.code_coverage => rewriter.rewrite(&only_while_armed(text)),
                 _ => rewriter.rewrite(text),
             };
             cache::write(path, &*text)?;
@@ -177,6 +178,9 @@ impl Compilation<'_> {
         has_delays: bool,
     ) -> Result<String> {
         let logic = InputLogic::new(files.clone());
+        // The user's C may write to signals inside the design, and each run of a delayed `assign`
+        // schedules a further change.
+        let is_restless = !self.inputs.native.is_empty() || has_delays;
         let mut clock_toggles = "\n#define PINWRIGHT_CLOCK_TOGGLES".to_owned();
         let header = cache::read(&self.folder.join(GENERATED).join("Vmodel.h"))?;
         let mut text = "#define PINWRIGHT_SIGNALS".to_owned();
@@ -186,8 +190,8 @@ impl Compilation<'_> {
                 .iter()
                 .any(|end| header.contains(&format!("&__SYM__{member}{end}")));
             let member = format!("{}{member}", if renamed { "__SYM__" } else { "" });
-            // The user's C may write to signals inside the design. Only a byte is taken for a clock.
-            let feeds = logic.reads(&member) || !self.inputs.native.is_empty() || *bytes > 1;
+            // Only a byte is taken for a clock.
+            let feeds = logic.reads(&member) || is_restless || *bytes > 1;
             let _ = write!(text, " \\\n  PINWRIGHT_SIGNAL({slot}, {member}, {bytes}, {feeds})");
             for statement in logic.toggles_of(&member).filter(|_| !feeds) {
                 let _ = write!(clock_toggles, " \\\n{statement}");
@@ -238,12 +242,16 @@ impl Compilation<'_> {
                 } else {
                     &self.verilator.include
                 };
-                let (source, object) =
-                    (home.join(format!("{stem}.cpp")), self.runtime.join(format!("{stem}.o")));
+                // This one source has parts that only a build with coverage can link.
+                let counts = self.variant.code_coverage && stem == "verilated_covergroup";
+                let source = home.join(format!("{stem}.cpp"));
+                let object =
+                    self.runtime.join(format!("{stem}{}.o", if counts { "-c" } else { "" }));
                 // Of the runtime, only the wave writers are busy in every cycle.
                 let mut command =
                     self.command(if stem.ends_with("_c") { "-O2" } else { "-O1" }, "c++");
                 command.args(["-include", "pinwright_runtime.h"]);
+                command.args(counts.then_some("-DVM_COVERAGE=1"));
                 self.cache.ensure(&object, |made| run(&mut command, &source, made))?;
                 Ok(object)
             }

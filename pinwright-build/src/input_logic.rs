@@ -12,6 +12,8 @@ use crate::toggles;
 const ENTRY: &str = "___eval_ico";
 /// Is in each statement that only finds out which parts of it to run.
 const PREVIOUS: &str = "__Vtrigprevexpr";
+/// Are in the names of the calls that may answer differently each time.
+const IMPURE: [&str; 5] = ["__Vdpi", "VL_RANDOM", "VL_URANDOM", "VL_DIST_", "VL_TIME_"];
 
 pub(crate) struct InputLogic<'a> {
     /// Every name in its code, or `None` if it may depend on anything.
@@ -28,20 +30,21 @@ impl<'a> InputLogic<'a> {
             bodies.entry(name).or_default().push(body);
         }
         let mut to_visit: Vec<_> = bodies.keys().copied().filter(|f| f.ends_with(ENTRY)).collect();
-        let is_known = !to_visit.is_empty();
+        let mut is_known = !to_visit.is_empty();
         let (mut names, mut toggles) = (HashSet::new(), BTreeSet::new());
         while let Some(function) = to_visit.pop() {
             let code = bodies.remove(function).into_iter().flatten().flat_map(statements);
             for statement in code.filter(|statement| !statement.contains(PREVIOUS)) {
+                // The time in the message of an assertion changes no signal.
+                let is_message = statement.trim_start().starts_with("VL_WRITEF");
+                is_known &= is_message || !IMPURE.iter().any(|call| statement.contains(call));
                 match toggles::lone_signal(statement) {
                     Some(signal) => drop(toggles.insert((signal, statement.trim()))),
                     None => to_visit.extend(identifiers(statement).filter(|it| names.insert(*it))),
                 }
             }
         }
-        // The other side of a DPI call may answer differently each time.
-        let is_pure = !names.iter().any(|name| name.contains("__Vdpi"));
-        Self { names: (is_known && is_pure).then_some(names), toggles }
+        Self { names: is_known.then_some(names), toggles }
     }
 
     /// Whether the logic may read this member of the top module, other than to count its toggles.
@@ -102,8 +105,10 @@ void Vmodel___024root___eval_triggers__act(Vmodel___024root* vlSelf) {
     }
 
     #[test]
-    fn logic_that_is_not_found_or_calls_c_reads_everything() {
-        for (old, new) in [("eval_ico", "eval"), ("vlSelf->gated", "top____Vdpiimwrap_read")] {
+    fn logic_that_is_not_found_or_not_pure_reads_everything() {
+        let calls = ["top____Vdpiimwrap_read()", "VL_RANDOM_I()", "VL_TIME_UNITED_Q(1)"];
+        let calls = calls.map(|call| ("vlSelf->other_clk", call));
+        for (old, new) in calls.into_iter().chain([("eval_ico", "eval")]) {
             assert!(InputLogic::new([&*MODEL.replace(old, new)].into_iter()).reads("clk"), "{new}");
         }
     }

@@ -90,6 +90,20 @@ impl Toggles {
     }
 }
 
+/// Rewrites a source file of an interface, or of a module that is not inlined. Its code serves
+/// several instances, so it keeps Verilator's tests, but these too must not count at power-on.
+pub(crate) fn only_while_armed(text: &str) -> String {
+    let statements = statements(text);
+    let mut out = String::with_capacity(text.len());
+    for (at, statement) in statements.iter().enumerate() {
+        if at > 0 && test(&statements[at - 1..]).is_some() {
+            out += "    if (pinwright::counts_toggles())\n";
+        }
+        out += statement;
+    }
+    out
+}
+
 /// The signal whose toggles a rewritten statement counts, if it depends on nothing else.
 pub(crate) fn lone_signal(statement: &str) -> Option<&str> {
     let value = statement.trim_start().strip_prefix(CALL)?.splitn(4, ',').last()?;

@@ -11,7 +11,10 @@ impl Bench {
         if !self.library.built().variant.code_coverage {
             return Ok(None);
         }
-        let mut code = CodeCoverage::new(&Model::new(&self.library, 1, &[])?.coverage_points()?);
+        let mut points = Model::new(&self.library, 1, &[])?.coverage_points()?;
+        // Verilator adds its own `std` package to a design that has a mailbox or a covergroup.
+        points.retain(|(_, key)| !key.contains("verilated_std.sv"));
+        let mut code = CodeCoverage::new(&points);
         for (which, reason) in &self.file.exclude_code {
             let locate = |error: crate::base::Error| error.key(which).key("exclude_code");
             code.exclude(which, reason).map_err(|error| self.source.locate(locate(error)))?;

@@ -208,8 +208,8 @@ impl Model {
     }
 
     /// The code coverage counters, without names, which is far quicker than their text. Their
-    /// order is the same in all models of one library. A toggle counts at most once in a run,
-    /// and only while checks are armed.
+    /// order is the same in all models of one library. A toggle counts only while checks are
+    /// armed, and in inlined modules at most once in a run.
     pub fn coverage_counts(&self) -> Vec<u32> {
         let mut counts = vec![0; self.running.instance.copy_counts(&mut [], false)];
         self.running.instance.copy_counts(&mut counts, false);
