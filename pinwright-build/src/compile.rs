@@ -97,9 +97,9 @@ impl Compilation<'_> {
         runtime.extend(["verilated_dpi", "pinwright_runtime"]);
         runtime.sort_unstable();
         runtime.dedup();
-        // Merely naming `mailbox` brings in the runtime for delays, so that is no sign of any.
-        let has_delays =
-            cache::read(&generated.join("Vmodel___024root.h"))?.contains("VlDelayScheduler");
+        // Merely naming `mailbox` makes this true. A finer test would change such designs' seeds,
+        // because a model with delays is stepped, and so supervised, by half cycles.
+        let has_delays = runtime.contains(&"verilated_timing");
 
         let mut jobs = self.write_units(session, &makefile, has_delays)?;
         jobs.extend(runtime.into_iter().map(|stem| Job::Runtime(stem.to_owned())));
