@@ -184,7 +184,7 @@ impl fmt::Display for Error {
 fn printable(text: &str, span: Range<usize>) -> (String, Range<usize>) {
     let is_odd = |c: char| (c.is_control() || c.is_whitespace()) && !" \t\r\n".contains(c);
     let line = text[..span.start].rfind('\n').map_or(0, |at| at + 1);
-    let indent = text.len() - text[line..].trim_start_matches([' ', '\t']).len();
+    let indent = text.len() - text[line..].trim_start_matches([' ', '\t', '\r']).len();
     let (start, end) = (span.start.max(indent), span.end.max(indent));
     let [before, inside, after] = [&text[..start], &text[start..end], &text[end..]]
         .map(|part| part.replace(is_odd, "\u{fffd}").replace('\t', " ").replace('\r', ""));
@@ -226,6 +226,13 @@ pub(crate) fn lookup(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_carriage_return_in_the_indentation_can_be_shown() {
+        let text = format!("\r{}{}", " ".repeat(40), "a".repeat(200));
+        let error = Error::input("wrong").at(&Source::new("a", &text), 0..1);
+        assert!(error.to_string().starts_with("error: wrong"));
+    }
 
     proptest::proptest! {
         #[test]
