@@ -25,7 +25,7 @@ pub(crate) const EMBEDDED: &[(&str, &str)] = &[
     ("pinwright_adapter.h", include_str!("../cpp/pinwright_adapter.h")),
     // A precompiled header suits one level of optimisation.
     ("prelude-O0.h", "#include \"pinwright_runtime.h\"\n"),
-    ("prelude-O3.h", "#include \"pinwright_runtime.h\"\n"),
+    ("prelude-O2.h", "#include \"pinwright_runtime.h\"\n"),
 ];
 
 /// The flags for the runtime and for models, which are part of the runtime's key.
@@ -256,7 +256,8 @@ impl Compilation<'_> {
                 Ok(object)
             }
             Job::Unit { stem, optimise } => {
-                let level = if *optimise { "-O3" } else { "-O0" };
+                // `-O3` is no faster on small models, and slower on large ones.
+                let level = if *optimise { "-O2" } else { "-O0" };
                 let prelude = self.runtime.join(format!("prelude{level}.h"));
                 self.cache.ensure(&prelude.with_extension("h.gch"), |made| {
                     run(&mut self.command(level, "c++-header"), &prelude, made)
