@@ -265,6 +265,13 @@ fn a_thousand_seeds_give_no_false_failure() {
 }
 
 #[test]
+fn coverage_closes_on_a_seed_whose_frames_would_race_for_the_last_entry() {
+    small_switch()
+        .run(["run", "bench.toml", "--json", "--test", "coverage", "--seed", "44"])
+        .passes();
+}
+
+#[test]
 fn a_table_that_replaces_stations_passes_only_if_the_bench_says_so() {
     let project = small_switch();
     let replacing = "stored_q + 1;\nend else begin\n\

@@ -185,9 +185,12 @@ async fn coverage(switch: Switch) -> Result<()> {
     worker
         .except
         .extend(unreachable.iter().filter(|(is, _)| *is).map(|(_, bin)| (*bin).to_owned()));
-    // Frames that race for the last entries leave open for good which of them got one.
+    // Frames that race for the last entries leave open which of them got one, and with one bucket
+    // and no flush that is for good. So such a table is filled first, with no race.
+    let fills_once =
+        !managed && !loses_stations && table.buckets() == 1 && table.buckets_are_known();
     let mut settled = Vec::new();
-    if switch.features().is_cramped() {
+    if switch.features().is_cramped() || fills_once {
         let vid = switch.own_vlan(0);
         settled = workers::learn_new(&switch, 0, vid, 1).await?;
         forwarding::visit_each_port(&switch, &settled).await?;
